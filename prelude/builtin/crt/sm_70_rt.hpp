@@ -1,0 +1,1 @@
+// clang's own intrinsics header includes this one, and needs nothing from it.

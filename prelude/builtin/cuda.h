@@ -1,0 +1,1 @@
+// The prelude, which every file gets, has what this header offers.

@@ -1,0 +1,26 @@
+// What nvcc gives every .cu file, as far as compiling its kernels needs it.
+// Host functions are only declared: nothing here is ever linked or run.
+#pragma once
+
+#include "attributes.h"
+
+// clang's device overloads must be declared before the standard library's.
+#include <__clang_cuda_math_forward_declares.h>
+
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "vectors.h"
+#include "runtime.h"
+#include "device.h"
+#include "libdevice.h"
+#include "extrema.h"
+#include "atomics.h"
+#include "cache_hints.h"
+#include "textures.h"

@@ -1,0 +1,126 @@
+// A 16-bit float and its pair. Included once for half and once for bfloat16, with __ONE and __TWO naming
+// the types, __NATIVE the compiler's own type, __PTX_TYPE its name in PTX, and __NAME(before, after)
+// building the names of the conversions.
+
+struct __align__(2) __ONE {
+    unsigned short __x;
+
+    __ONE() = default;
+    PTXWATCH_BOTH __ONE(float value) : __x(__builtin_bit_cast(unsigned short, __NATIVE(value))) {}
+    PTXWATCH_BOTH operator float() const { return __builtin_bit_cast(__NATIVE, __x); }
+    PTXWATCH_BOTH operator float() const volatile { return __builtin_bit_cast(__NATIVE, (unsigned short)__x); }
+};
+
+struct __align__(4) __TWO {
+    __ONE x, y;
+
+    __TWO() = default;
+    PTXWATCH_BOTH __TWO(__ONE x, __ONE y) : x(x), y(y) {}
+};
+
+PTXWATCH_BOTH __ONE __NAME(__float2, )(float a) { return a; }
+PTXWATCH_BOTH __ONE __NAME(__float2, _rn)(float a) { return a; }
+PTXWATCH_BOTH __ONE __NAME(__double2, )(double a) { return a; }
+PTXWATCH_BOTH __ONE __NAME(__int2, _rn)(int a) { return a; }
+PTXWATCH_BOTH __ONE __NAME(__uint2, _rn)(unsigned a) { return a; }
+PTXWATCH_BOTH float __NAME(__, 2float)(__ONE a) { return a; }
+PTXWATCH_BOTH int __NAME(__, 2int_rn)(__ONE a) { return rintf(a); }
+PTXWATCH_BOTH int __NAME(__, 2int_rz)(__ONE a) { return float(a); }
+PTXWATCH_BOTH short __NAME(__, _as_short)(__ONE a) { return a.__x; }
+PTXWATCH_BOTH unsigned short __NAME(__, _as_ushort)(__ONE a) { return a.__x; }
+PTXWATCH_BOTH __ONE __NAME(__short_as_, )(short a) { return __builtin_bit_cast(__ONE, a); }
+PTXWATCH_BOTH __ONE __NAME(__ushort_as_, )(unsigned short a) { return __builtin_bit_cast(__ONE, a); }
+
+PTXWATCH_BOTH __TWO __NAME(make_, 2)(__ONE x, __ONE y) { return {x, y}; }
+PTXWATCH_BOTH __TWO __NAME(__halves2, 2)(__ONE x, __ONE y) { return {x, y}; }
+PTXWATCH_BOTH __TWO __NAME(__float2, 2_rn)(float a) { return {a, a}; }
+PTXWATCH_BOTH __TWO __NAME(__floats2, 2_rn)(float x, float y) { return {x, y}; }
+PTXWATCH_BOTH __TWO __NAME(__float22, 2_rn)(float2 a) { return {a.x, a.y}; }
+PTXWATCH_BOTH float2 __NAME(__, 22float2)(__TWO a) { return {a.x, a.y}; }
+PTXWATCH_BOTH __ONE __NAME(__low2, )(__TWO a) { return a.x; }
+PTXWATCH_BOTH __ONE __NAME(__high2, )(__TWO a) { return a.y; }
+PTXWATCH_BOTH float __low2float(__TWO a) { return a.x; }
+PTXWATCH_BOTH float __high2float(__TWO a) { return a.y; }
+
+#define PTXWATCH_UNARY_16(name, pair_name, body)                                                   \
+    PTXWATCH_BOTH __ONE name(__ONE value) { float a = value; return body; }                            \
+    PTXWATCH_BOTH __TWO pair_name(__TWO a) { return {name(a.x), name(a.y)}; }
+#define PTXWATCH_BINARY_16(name, body)                                                             \
+    PTXWATCH_BOTH __ONE name(__ONE left, __ONE right) { float a = left, b = right; return body; }        \
+    PTXWATCH_BOTH __TWO name##2(__TWO a, __TWO b) { return {name(a.x, b.x), name(a.y, b.y)}; }
+#define PTXWATCH_OPERATOR_16(symbol, name)                                                         \
+    PTXWATCH_BINARY_16(name, a symbol b)                                                           \
+    PTXWATCH_BOTH __ONE operator symbol(const __ONE& a, const __ONE& b) { return name(a, b); }           \
+    PTXWATCH_BOTH __TWO operator symbol(const __TWO& a, const __TWO& b) { return name##2(a, b); }        \
+    PTXWATCH_BOTH __ONE& operator symbol##=(__ONE& a, const __ONE& b) { return a = name(a, b); }         \
+    PTXWATCH_BOTH __TWO& operator symbol##=(__TWO& a, const __TWO& b) { return a = name##2(a, b); }
+#define PTXWATCH_COMPARISON_16(symbol, name)                                                       \
+    PTXWATCH_BOTH bool name(__ONE a, __ONE b) { return float(a) symbol float(b); }
+#define PTXWATCH_SHUFFLE_16(name, Lane)                                                            \
+    PTXWATCH_DEVICE __ONE name(unsigned mask, __ONE a, Lane lane, int width = 32) {                     \
+        return __builtin_bit_cast(__ONE, (unsigned short)name(mask, int(a.__x), lane, width));       \
+    }                                                                                              \
+    PTXWATCH_DEVICE __TWO name(unsigned mask, __TWO a, Lane lane, int width = 32) {                     \
+        return __builtin_bit_cast(__TWO, name(mask, __builtin_bit_cast(int, a), lane, width));       \
+    }
+
+PTXWATCH_OPERATOR_16(+, __hadd)
+PTXWATCH_OPERATOR_16(-, __hsub)
+PTXWATCH_OPERATOR_16(*, __hmul)
+PTXWATCH_OPERATOR_16(/, __hdiv)
+PTXWATCH_BINARY_16(__hmin, fminf(a, b))
+PTXWATCH_BINARY_16(__hmax, fmaxf(a, b))
+PTXWATCH_UNARY_16(__hneg, __hneg2, -a)
+PTXWATCH_UNARY_16(__habs, __habs2, fabsf(a))
+PTXWATCH_UNARY_16(hsqrt, h2sqrt, sqrtf(a))
+PTXWATCH_UNARY_16(hrsqrt, h2rsqrt, rsqrtf(a))
+PTXWATCH_UNARY_16(hrcp, h2rcp, 1 / a)
+PTXWATCH_UNARY_16(hexp, h2exp, expf(a))
+PTXWATCH_UNARY_16(hlog, h2log, logf(a))
+PTXWATCH_COMPARISON_16(==, __heq)
+PTXWATCH_COMPARISON_16(!=, __hne)
+PTXWATCH_COMPARISON_16(<, __hlt)
+PTXWATCH_COMPARISON_16(<=, __hle)
+PTXWATCH_COMPARISON_16(>, __hgt)
+PTXWATCH_COMPARISON_16(>=, __hge)
+PTXWATCH_SHUFFLE_16(__shfl_sync, int)
+PTXWATCH_SHUFFLE_16(__shfl_up_sync, unsigned)
+PTXWATCH_SHUFFLE_16(__shfl_down_sync, unsigned)
+PTXWATCH_SHUFFLE_16(__shfl_xor_sync, int)
+
+PTXWATCH_BOTH __ONE operator-(const __ONE& a) { return __hneg(a); }
+PTXWATCH_BOTH __TWO __h2div(__TWO a, __TWO b) { return a / b; }
+PTXWATCH_BOTH bool __hisnan(__ONE a) { return __builtin_isnan(float(a)); }
+PTXWATCH_BOTH __ONE __hfma(__ONE a, __ONE b, __ONE c) { return fmaf(a, b, c); }
+PTXWATCH_BOTH __TWO __hfma2(__TWO a, __TWO b, __TWO c) { return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)}; }
+
+#if __NATIVE_ATOMICS
+PTXWATCH_DEVICE __ONE atomicAdd(__ONE* p, __ONE value) {
+    asm volatile("atom.add.noftz." __PTX_TYPE " %0, [%1], %0;" : "+h"(value.__x) : "l"(p) : "memory");
+    return value;
+}
+PTXWATCH_DEVICE __TWO atomicAdd(__TWO* p, __TWO value) {
+    unsigned bits = __builtin_bit_cast(unsigned, value);
+    asm volatile("atom.add.noftz." __PTX_TYPE "x2 %0, [%1], %0;" : "+r"(bits) : "l"(p) : "memory");
+    return __builtin_bit_cast(__TWO, bits);
+}
+#else
+#define PTXWATCH_ADD_BY_SWAPPING(T, Bits)                                                          \
+    PTXWATCH_DEVICE T atomicAdd(T* p, T value) {                                                   \
+        Bits expected, seen = *(Bits*)p;                                                           \
+        do {                                                                                       \
+            expected = seen;                                                                       \
+            seen = atomicCAS((Bits*)p, expected, __builtin_bit_cast(Bits, __builtin_bit_cast(T, seen) + value)); \
+        } while (seen != expected);                                                                \
+        return __builtin_bit_cast(T, seen);                                                        \
+    }
+PTXWATCH_ADD_BY_SWAPPING(__ONE, unsigned short)
+PTXWATCH_ADD_BY_SWAPPING(__TWO, unsigned)
+#endif
+
+#undef __ONE
+#undef __TWO
+#undef __NATIVE
+#undef __NATIVE_ATOMICS
+#undef __PTX_TYPE
+#undef __NAME

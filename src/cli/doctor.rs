@@ -1,0 +1,57 @@
+//! `ptxwatch doctor`.
+
+use std::path::Path;
+
+use crate::cancel::Cancel;
+use crate::front::clang::{self, Clang};
+use crate::lower::{Input, Job, Lowerer, libraries};
+use crate::text::printable;
+
+/// A tool, what it is for, and its version and path or else what to do.
+struct Check {
+    name: &'static str,
+    purpose: &'static str,
+    outcome: Result<String, String>,
+}
+
+pub fn run() -> anyhow::Result<()> {
+    let clang = Clang::find();
+    let library = libraries::find(
+        clang.as_ref().map_or(0, |clang| clang.major),
+        clang.as_ref().map(|clang| &*clang.path),
+    );
+    let found_clang = clang.map(|clang| format!("{} at {}", clang.version, clang.path.display()));
+    let checks = [
+        Check {
+            name: "LLVM",
+            purpose: "lowers .ll, .bc and clang's output",
+            outcome: library.and_then(|path| try_llvm(&path)),
+        },
+        Check {
+            name: "clang",
+            purpose: "compiles .cu files, with IR",
+            outcome: found_clang.ok_or(clang::INSTALL_HINT.to_owned()),
+        },
+    ];
+    let describe = |Check { name, purpose, outcome }: &Check| {
+        let (status, detail) =
+            outcome.as_ref().map_or_else(|hint| ("missing", hint), |found| ("found", found));
+        format!("{status:8}{name:10}{purpose}\n{:18}{detail}\n", "")
+    };
+    super::print(&printable(&checks.iter().map(describe).collect::<String>()))
+}
+
+/// A library counts as found only if it can emit PTX.
+fn try_llvm(library: &Path) -> Result<String, String> {
+    let job = Job {
+        file: library.to_owned(),
+        input: Input::Text(String::new()),
+        arch: None,
+        passes: None,
+        vectorize: false,
+    };
+    let lowered = Lowerer::default()
+        .lower(library, &job, &Cancel::default())
+        .map_err(|failure| failure.to_string())?;
+    Ok(format!("{} at {}", lowered.llvm_version, library.display()))
+}

@@ -1,0 +1,54 @@
+//! `ptxwatch report`.
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use crate::cancel::Cancel;
+use crate::diagnostic::Failure;
+use crate::inspect::{Compiled, Inspector};
+use crate::launch::LaunchFlags;
+use crate::measure::{Effort, Watch};
+use crate::report::{self, Format, KernelReport};
+use crate::request::Request;
+
+pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
+    let (mut inspector, cancel) = (Inspector::default(), Cancel::default());
+    let translated = inspector.translate(request, &cancel)?;
+    let compiled = inspector.compile(request, &translated, request.pipeline(), &cancel)?;
+    let shows_twin = compiled.build.has_twin && matches!(format, Format::Text);
+    let twin = shows_twin
+        .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
+        .transpose()?;
+    super::warn(&compiled.build.warnings);
+
+    let effort = if request.options.all_warps { Effort::AllWarps } else { Effort::Sampled };
+    let bar = if effort == Effort::AllWarps { ProgressBar::new(0) } else { ProgressBar::hidden() };
+    bar.set_style(ProgressStyle::with_template(
+        "{wide_bar} {human_pos} of {human_len} warps, {eta} left",
+    )?);
+    let costs = |compiled: &Compiled, kernel: usize| {
+        let plan = compiled.plan(kernel, LaunchFlags::default())?;
+        bar.inc_length(plan.launch.warps());
+        Ok::<_, Failure>(compiled.costs(
+            kernel,
+            &plan,
+            effort,
+            Watch { cancel: &cancel, progress: &|warps| bar.inc(warps) },
+        ))
+    };
+    let of_kernel = |&kernel: &usize| {
+        let twin = twin.as_ref().map(|twin| costs(twin, kernel)).transpose()?;
+        Ok(KernelReport {
+            kernel: &compiled.build.kernels[kernel],
+            costs: costs(&compiled, kernel)?,
+            twin,
+        })
+    };
+    let kernels: Vec<Result<_, Failure>> = compiled.selected.par_iter().map(of_kernel).collect();
+    bar.finish_and_clear();
+    super::print(&report::render(
+        format,
+        &compiled.build,
+        &kernels.into_iter().collect::<Result<Vec<_>, _>>()?,
+    ))
+}

@@ -1,0 +1,63 @@
+//! The range of a request's cost, when some addresses or some lanes are not known.
+
+use super::sectors::SECTOR;
+use super::{Cost, Rule, banks};
+use crate::isa::{Mask, Space, lanes_of};
+use crate::warp::Request;
+
+#[inline]
+pub fn of(rule: Rule, request: &Request<'_>) -> Cost {
+    let lanes = request.lanes;
+    let is_whole = lanes.unsure() == 0 || (lanes.together && lanes.sure == 0);
+    if is_whole && request.unknown == 0 {
+        let (cost, ideal) = rule.count(request.addresses, lanes.may);
+        return Cost::between(cost, cost, ideal);
+    }
+    let (known, common) = (lanes.may & !request.unknown, lanes.may & request.common);
+    let least = if is_whole { lanes.may } else { lanes.sure };
+    let low = [
+        rule.count(request.addresses, known & least).0,
+        over_bases(rule, request, common & least).map(|(cost, _)| cost).min().unwrap_or(0),
+        best(rule, least),
+    ];
+
+    // Lanes that pair up by themselves may not once others join them.
+    let is_one_kind = known == lanes.may || common == lanes.may;
+    let unpaired = Rule { may_pair: rule.may_pair && is_one_kind, ..rule };
+    let (of_known, of_common) =
+        (unpaired.count(request.addresses, known), over_bases(unpaired, request, common).max());
+    let high =
+        of_known.0 + of_common.map_or(0, |(cost, _)| cost) + worst(rule, request.unknown & !common);
+    let ideal = match of_common {
+        Some((_, ideal)) if is_one_kind => ideal,
+        _ => unpaired.count(request.addresses, lanes.may).1,
+    };
+    let high = if is_one_kind { high } else { high.min(worst(rule, lanes.may)) };
+    Cost::between(low.into_iter().fold(1, u32::max), high, ideal)
+}
+
+/// The cost and ideal of the common `lanes` at each base that could make a difference.
+fn over_bases(rule: Rule, request: &Request<'_>, lanes: Mask) -> impl Iterator<Item = (u32, u32)> {
+    let first = lanes_of(lanes).next().map(|lane| request.addresses[lane]);
+    let bytes = u64::from(rule.bytes.max(1));
+    let bases = (0..first.map_or(0, |_| SECTOR)).step_by(request.alignment.min(SECTOR) as usize);
+    // A base that misaligns the access would fault, so a kernel that runs has none.
+    let is_aligned =
+        move |base: &u64| first.is_some_and(|first| first.wrapping_add(*base) % bytes == 0);
+    let any_aligned = bases.clone().any(|base| is_aligned(&base));
+    bases.filter(move |base| !any_aligned || is_aligned(base)).map(move |base| {
+        rule.count(&request.addresses.map(|address| address.wrapping_add(base)), lanes)
+    })
+}
+
+/// The least that these lanes can cost, at any addresses.
+fn best(rule: Rule, lanes: Mask) -> u32 {
+    match rule.space {
+        Space::Shared => banks::groups(lanes, rule.bytes, rule.may_pair).count() as u32,
+        _ => rule.count(&[0; _], lanes).0,
+    }
+}
+
+fn worst(rule: Rule, lanes: Mask) -> u32 {
+    lanes.count_ones() * if rule.space == Space::Local { rule.bytes.div_ceil(4) } else { 1 }
+}

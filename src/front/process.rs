@@ -1,0 +1,72 @@
+//! Running a compiler so that a newer save, or the time limit, can stop it.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::TempDir;
+
+use crate::cancel::Cancel;
+use crate::diagnostic::Failure;
+use crate::text;
+
+/// What a program that succeeded printed.
+pub struct Printed {
+    pub output: String,
+    pub errors: String,
+}
+
+/// A failure is reported against `file`.
+pub fn run(command: &mut Command, file: &Path, cancel: &Cancel) -> Result<Printed, Failure> {
+    let program = Path::new(command.get_program()).display().to_string();
+    let fail = |cause: &dyn std::fmt::Display| Failure::of_file(file, format!("{program} {cause}"));
+    // A group of its own, so that the programs it starts end with it.
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let child = command.spawn().map_err(|cause| fail(&format!("cannot be run: {cause}")))?;
+    let group = Pid::from_child(&child);
+    let (sender, ended) = mpsc::channel();
+    thread::spawn(move || sender.send(child.wait_with_output()));
+    let ended = cancel.wait(&ended, Duration::ZERO).map_err(|cause| {
+        let _ = kill_process_group(group, Signal::KILL);
+        fail(&cause)
+    })?;
+    let ended = ended.map_err(|cause| fail(&cause))?;
+    let (output, errors) = (text::decode(&ended.stdout), text::decode(&ended.stderr));
+    match ended.status.success() {
+        true => Ok(Printed { output, errors }),
+        false if errors.trim().is_empty() => {
+            Err(fail(&format!("failed with {} {}", ended.status, output.trim())))
+        }
+        false => Err(Failure::from_output(file, &errors)),
+    }
+}
+
+pub fn scratch(file: &Path) -> Result<TempDir, Failure> {
+    TempDir::with_prefix("ptxwatch-")
+        .map_err(|cause| Failure::of_file(file, format!("cannot make a temporary folder: {cause}")))
+}
+
+/// The path as a compiler will not take for a flag.
+pub fn as_operand(file: &Path) -> PathBuf {
+    if file.to_string_lossy().starts_with(['-', '@']) {
+        Path::new(".").join(file)
+    } else {
+        file.to_owned()
+    }
+}
+
+/// The prerequisites in a Makefile fragment that `-MMD` wrote.
+pub fn prerequisites(fragment: &Path) -> Vec<PathBuf> {
+    let rule = text::read(fragment)
+        .unwrap_or_default()
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
+    let paths = rule.split_once(": ").map_or("", |(_, paths)| paths);
+    paths.split_whitespace().map(|path| path.replace('\0', " ").into()).collect()
+}

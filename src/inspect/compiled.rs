@@ -1,0 +1,162 @@
+//! A build that can be asked what its kernels cost.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{detail, rows, totals};
+use crate::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::inspection::{Build, Costs, Detail, Query};
+use crate::isa::{Program, ptx};
+use crate::launch::comment::Comment;
+use crate::launch::{self, LaunchFlags, Layer, Provenance, Setting, Shape};
+use crate::measure::{self, Effort, Footprints, Watch};
+use crate::request::Request;
+use crate::warp::Launch;
+
+pub struct Compiled {
+    pub build: Arc<Build>,
+    /// The kernels that `--kernel` names, or all.
+    pub selected: Vec<usize>,
+    module: ptx::Module,
+    /// The flags of the command line, then of the comments, each with the kernels that it is for.
+    layers: Vec<(Layer, Vec<usize>)>,
+    programs: Vec<OnceLock<Program>>,
+}
+
+/// A kernel's launch, and where each of its values came from.
+pub struct Plan {
+    pub launch: Launch,
+    settings: Vec<Setting>,
+}
+
+impl Compiled {
+    pub(super) fn new(
+        request: &Request,
+        mut build: Build,
+        module: ptx::Module,
+        mut comments: Vec<Comment>,
+    ) -> Result<Compiled, Failure> {
+        let all: Vec<usize> = (0..build.kernels.len()).collect();
+        let selected =
+            request.options.kernel.as_ref().map_or(all.clone(), |name| build.kernels_named(name));
+        if let Some(name) = request.options.kernel.as_ref().filter(|_| selected.is_empty()) {
+            return Err(Failure::of_file(&build.file, no_such_kernel(&build, name)));
+        }
+        let mut layers =
+            vec![((Provenance::CommandLine, request.options.launch.clone()), all.clone())];
+        // A comment for one kernel wins over one for all, and a later one over an earlier.
+        comments.sort_by_key(|comment| comment.kernel.is_some());
+        for Comment { place, kernel, flags } in comments.into_iter().rev() {
+            let kernels = kernel.as_ref().map_or(all.clone(), |name| build.kernels_named(name));
+            if let Some(name) = kernel.filter(|_| kernels.is_empty()) {
+                let message = no_such_kernel(&build, &name);
+                build.warnings.push(Diagnostic {
+                    level: Level::Warning,
+                    place: place.clone(),
+                    message,
+                });
+            }
+            layers.push(((Provenance::Comment(place), flags.launch), kernels));
+        }
+        let programs = all.iter().map(|_| OnceLock::new()).collect();
+        let compiled = Compiled { build: Arc::new(build), selected, module, layers, programs };
+        for ((provenance, flags), kernels) in &compiled.layers {
+            compiled
+                .build
+                .check_arguments(flags, kernels)
+                .map_err(|cause| compiled.failure(provenance, cause))?;
+        }
+        Ok(compiled)
+    }
+
+    fn failure(&self, provenance: &Provenance, cause: String) -> Failure {
+        let place = if let Provenance::Comment(place) = provenance {
+            place.clone()
+        } else {
+            Place::new(&self.build.file, 0, 0)
+        };
+        Failure::at(place, cause)
+    }
+
+    fn function(&self, kernel: usize) -> &ptx::Function {
+        self.module.kernels().nth(kernel).expect("the build lists the module's kernels")
+    }
+
+    fn program(&self, kernel: usize) -> &Program {
+        self.programs[kernel].get_or_init(|| ptx::program(&self.module, self.function(kernel)))
+    }
+
+    /// `edits` are the flags typed on the screen, which win over all others.
+    pub fn plan(&self, kernel: usize, edits: LaunchFlags) -> Result<Plan, Failure> {
+        let function = self.function(kernel);
+        let mut layers = vec![(Provenance::Keys, edits)];
+        layers.extend(
+            self.layers
+                .iter()
+                .filter(|(_, kernels)| kernels.contains(&kernel))
+                .map(|(layer, _)| layer.clone()),
+        );
+        let block =
+            function.required_block.and_then(|block| Shape::block(&Shape(block).to_string()).ok());
+        layers.push((Provenance::Required, LaunchFlags { block, ..LaunchFlags::default() }));
+        let parameters = &self.build.kernels[kernel].parameters;
+        let (launch, settings) =
+            launch::resolve(self.program(kernel), parameters, function.most_threads, &layers)
+                .map_err(|(provenance, cause)| self.failure(&provenance, cause))?;
+        Ok(Plan { launch, settings })
+    }
+
+    pub fn costs(
+        &self,
+        kernel: usize,
+        Plan { launch, settings }: &Plan,
+        effort: Effort,
+        watch: Watch<'_>,
+    ) -> Costs {
+        let program = self.program(kernel);
+        let measured = measure::measure(program, launch, effort, watch);
+        let is_whole = measured.warps_run == launch.warps() && !measured.is_cut_short;
+        let names =
+            rows::Names { build: &self.build, kernel: &self.build.kernels[kernel], program };
+        let (accesses, parts) = rows::of(&names, &measured, is_whole);
+        let totals =
+            totals::Totals::new(&accesses, &parts, Footprints::measure(program, launch, effort));
+        Costs {
+            grid: launch.grid,
+            block: launch.block,
+            settings: settings.clone(),
+            warps_run: measured.warps_run,
+            warps_total: launch.warps(),
+            instructions: measured.instructions,
+            is_cut_short: measured.is_cut_short,
+            is_provisional: effort == Effort::Quick && !is_whole,
+            by_unit: totals.by_unit(),
+            by_kind: totals.by_kind(),
+            by_instruction: totals.by_instruction(),
+            by_expression: totals.by_expression(),
+            by_line: totals.by_line(),
+            by_buffer: totals.by_buffer(),
+            accesses,
+        }
+    }
+
+    /// `None` if that warp makes no such request.
+    pub fn detail(&self, plan: &Plan, query: Query) -> Option<Detail> {
+        let names = rows::Names {
+            build: &self.build,
+            kernel: self.build.kernels.get(query.kernel)?,
+            program: self.program(query.kernel),
+        };
+        detail::of(&names, &plan.launch, query)
+    }
+}
+
+fn no_such_kernel(build: &Build, name: &str) -> String {
+    const MOST_LISTED: usize = 12;
+    let mut names: Vec<&str> =
+        build.kernels.iter().take(MOST_LISTED).map(|kernel| kernel.short_name.as_str()).collect();
+    names.extend((build.kernels.len() > MOST_LISTED).then_some("..."));
+    format!(
+        "no kernel is named `{name}`; the file has {}",
+        if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    )
+}

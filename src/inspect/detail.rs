@@ -1,0 +1,114 @@
+//! Runs one warp again, to draw one of its requests.
+
+use std::collections::BTreeMap;
+
+use super::rows::Names;
+use crate::cost::banks::{self, BANKS};
+use crate::cost::sectors::{self, SECTOR};
+use crate::cost::{self, Rule};
+use crate::inspection::{CacheLine, Detail, Map, Query, Range, Wavefront};
+use crate::isa::{Mask, Shape, Space, address, lanes_of};
+use crate::measure::{WARP_STEPS, buffer_of};
+use crate::warp::{Engine, Lanes, Launch, Request};
+
+pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
+    let program = names.program;
+    let mut turns = 0;
+    let mut chosen: Option<(u32, Detail)> = None;
+    let warp = query.warp.min(launch.warps() - 1);
+    Engine::new(program, launch).run(warp, WARP_STEPS, |request| {
+        let site = &program.sites[request.site];
+        if (site.line, site.direction, request.space)
+            != (query.asm_line, query.direction, query.space)
+            || request.is_extra
+        {
+            return;
+        }
+        let cost = cost::of(site, request);
+        let excess = cost.low.saturating_sub(cost.ideal);
+        let is_worst = || chosen.as_ref().is_none_or(|(most, _)| excess > *most);
+        if query.turn.map_or_else(is_worst, |turn| turn == turns || chosen.is_none()) {
+            let lanes = request.lanes.may & cost::addressing_lanes(site);
+            let has_shape = request.unknown & lanes == 0 || request.common & lanes == lanes;
+            let is_drawn = has_shape
+                && matches!(site.shape, Shape::Lanes | Shape::AsyncLanes | Shape::Matrices(_));
+            let detail = Detail {
+                block: launch.block_of(warp),
+                warp_in_block: warp % launch.warps_per_block(),
+                turn: turns,
+                turns: 0,
+                buffer: buffer_of(program, request).map(|buffer| names.buffer(buffer)),
+                lanes,
+                stride: stride(request.addresses, lanes).filter(|_| is_drawn),
+                cost: Range { low: cost.low.into(), high: cost.high.into() },
+                ideal: cost.ideal,
+                is_base_unknown: request.common & lanes != 0,
+                map: if is_drawn {
+                    map(Rule::new(site, request.space), request, lanes)
+                } else {
+                    Map::None
+                },
+            };
+            chosen = Some((excess, detail));
+        }
+        turns += 1;
+    });
+    chosen.map(|(_, detail)| Detail { turns, ..detail })
+}
+
+fn stride(addresses: &Lanes, lanes: Mask) -> Option<i64> {
+    let pairs = lanes_of(lanes).zip(lanes_of(lanes).skip(1));
+    let mut strides =
+        pairs.map(|(a, b)| addresses[b].wrapping_sub(addresses[a]) as i64 / (b - a) as i64);
+    strides.next().filter(|&first| strides.all(|other| other == first))
+}
+
+fn map(rule: Rule, request: &Request<'_>, lanes: Mask) -> Map {
+    match rule.space {
+        Space::Shared => Map::Banks(wavefronts(rule, request.addresses, lanes)),
+        _ => Map::Sectors(cache_lines(rule, request.addresses, lanes)),
+    }
+}
+
+fn cache_lines(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<CacheLine> {
+    const LINE: i64 = 4 * SECTOR as i64;
+    let mut lines: BTreeMap<i64, CacheLine> = BTreeMap::new();
+    for (lane, byte) in
+        lanes_of(lanes).flat_map(|lane| (0..rule.bytes).map(move |byte| (lane, byte)))
+    {
+        let at = addresses[lane].wrapping_add(byte.into());
+        let at = address::offset(if rule.space == Space::Local {
+            sectors::interleaved(at, lane)
+        } else {
+            at
+        });
+        let (offset, within) = (at - at.rem_euclid(LINE), at.rem_euclid(LINE) as u64);
+        let line = lines.entry(offset).or_insert(CacheLine { offset, used: [0; 4], lanes: 0 });
+        line.used[(within / SECTOR) as usize] |= 1 << (within % SECTOR);
+        line.lanes |= 1 << lane;
+    }
+    lines.into_values().collect()
+}
+
+fn wavefronts(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<Wavefront> {
+    let paired = rule.may_pair && banks::pairs_up(addresses, lanes, rule.bytes);
+    let of_group = |group: Mask| {
+        let mut words: BTreeMap<u64, Mask> = BTreeMap::new();
+        for lane in lanes_of(group) {
+            banks::words(addresses[lane], rule.bytes)
+                .for_each(|word| *words.entry(word).or_default() |= 1 << lane);
+        }
+        let mut wavefronts: Vec<Wavefront> = Vec::new();
+        for (word, served) in words {
+            let bank = word as usize % BANKS;
+            if wavefronts.last().is_none_or(|last| last.banks[bank] != 0) {
+                wavefronts.push(Wavefront { is_excess: !wavefronts.is_empty(), banks: [0; BANKS] });
+            }
+            if let Some(free) = wavefronts.iter_mut().find(|wavefront| wavefront.banks[bank] == 0) {
+                free.banks[bank] = served;
+            }
+        }
+        wavefronts
+    };
+    banks::groups(lanes, rule.bytes, paired).flat_map(of_group).collect()
+}

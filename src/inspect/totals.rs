@@ -1,0 +1,101 @@
+//! Sums of rows: by kernel, by source line, by expression and by buffer.
+
+use std::collections::BTreeMap;
+
+use super::rows::Part;
+use crate::inspection::{Access, Range, Total, Unit};
+use crate::measure::{Footprints, Stream};
+
+pub struct Totals<'a> {
+    accesses: &'a [Access],
+    parts: &'a [Part<'a>],
+    footprints: Footprints,
+    of_unit: BTreeMap<Unit, f64>,
+}
+
+impl<'a> Totals<'a> {
+    pub fn new(accesses: &'a [Access], parts: &'a [Part<'a>], footprints: Footprints) -> Self {
+        let mut of_unit = BTreeMap::new();
+        parts.iter().for_each(|part| {
+            *of_unit.entry(Unit::of(part.tally.space)).or_default() += part.tally.high
+        });
+        Totals { accesses, parts, footprints, of_unit }
+    }
+
+    pub fn by_unit(&self) -> Vec<Total> {
+        self.grouped(|access, _| Some(access.unit()))
+    }
+
+    pub fn by_kind(&self) -> Vec<Total> {
+        self.grouped(|access, _| Some((access.space, access.direction)))
+    }
+
+    pub fn by_instruction(&self) -> Vec<Total> {
+        ranked(self.grouped(|_, part| Some(part.access)))
+    }
+
+    /// The unrolled copies of an expression have one place in the source.
+    pub fn by_expression(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, part| {
+            let alone = access.source.is_none().then_some(part.access);
+            Some((&access.source, alone, access.space, access.direction, &access.buffers))
+        }))
+    }
+
+    pub fn by_line(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, _| {
+            access.source.as_ref().map(|place| (&place.file, place.line, access.unit()))
+        }))
+    }
+
+    pub fn by_buffer(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, part| Some((&part.buffer, access.space))))
+    }
+
+    fn grouped<Key: Ord>(
+        &self,
+        key: impl Fn(&'a Access, &'a Part<'a>) -> Option<Key>,
+    ) -> Vec<Total> {
+        let mut groups: BTreeMap<Key, Vec<&Part<'_>>> = BTreeMap::new();
+        for part in self.parts {
+            if let Some(key) = key(&self.accesses[part.access], part) {
+                groups.entry(key).or_default().push(part);
+            }
+        }
+        groups.values().map(|parts| self.sum(parts)).collect()
+    }
+
+    fn sum(&self, parts: &[&Part<'_>]) -> Total {
+        let sum = |of: fn(&crate::measure::Tally) -> f64| {
+            parts.iter().map(|part| of(part.tally)).sum::<f64>()
+        };
+        let (space, high, ideal) =
+            (parts[0].tally.space, sum(|tally| tally.high), sum(|tally| tally.ideal));
+        let streams: Vec<Stream> = parts.iter().map(|part| part.stream).collect();
+        let footprint = (Unit::of(space) == Unit::Sectors).then(|| self.footprints.of(&streams));
+        let mut accesses: Vec<usize> = parts.iter().map(|part| part.access).collect();
+        accesses.dedup();
+        Total {
+            accesses,
+            space,
+            buffer: parts[0]
+                .buffer
+                .clone()
+                .filter(|_| parts.iter().all(|part| part.buffer == parts[0].buffer)),
+            requests: sum(|tally| tally.requests) as u64,
+            cost: Range { low: sum(|tally| tally.sure_low), high },
+            ideal,
+            excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
+            share: high / self.of_unit[&Unit::of(space)].max(1.0),
+            footprint: footprint.map(|(low, high)| Range { low, high }),
+        }
+    }
+}
+
+/// By the middle of the excess, then by cost, then in listing order.
+fn ranked(mut totals: Vec<Total>) -> Vec<Total> {
+    let weight =
+        |total: &Total| ((total.excess.low + total.excess.high) as u128, total.cost.high as u128);
+    totals.sort_by_key(|total| (std::cmp::Reverse(weight(total)), total.accesses[0]));
+    totals
+}

@@ -1,0 +1,149 @@
+//! What a file compiled to. Lines count from 1.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arch::Arch;
+use crate::diagnostic::{Diagnostic, Place};
+use crate::launch::{Assignment, LaunchFlags};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Pipeline {
+    /// What the user's own compiler emits.
+    #[default]
+    Stock,
+    Vectorized,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Build {
+    pub file: PathBuf,
+    pub arch: Arch,
+    pub compiler: String,
+    pub pipeline: Pipeline,
+    /// Whether the other pipeline may give other code.
+    pub has_twin: bool,
+    /// The files that lines link to, where they can be read.
+    pub sources: Vec<SourceFile>,
+    pub ir: Option<Listing>,
+    pub asm: Listing,
+    pub kernels: Vec<Kernel>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Listing(pub Vec<Line>);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Line {
+    pub text: String,
+    /// A directive, a comment or metadata, which the screen folds away.
+    pub is_noise: bool,
+    pub source: Option<Place>,
+    /// For assembly: the lines of IR that it came from.
+    pub ir_lines: Vec<u32>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Kernel {
+    pub symbol: String,
+    /// `flip<0>(float*, int)`, and `flip<0>`.
+    pub display_name: String,
+    pub short_name: String,
+    /// Empty where a parameter's name is not known.
+    pub parameters: Vec<String>,
+    pub source: Option<Place>,
+    /// Of the kernel, then of each function that it calls.
+    pub asm_lines: Vec<RangeInclusive<u32>>,
+    pub ir_lines: Vec<RangeInclusive<u32>>,
+}
+
+impl Pipeline {
+    pub fn other(self) -> Pipeline {
+        if self == Pipeline::Stock { Pipeline::Vectorized } else { Pipeline::Stock }
+    }
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Pipeline::Stock { "stock" } else { "vectorized" })
+    }
+}
+
+impl Listing {
+    pub fn line(&self, number: u32) -> Option<&Line> {
+        self.0.get((number as usize).checked_sub(1)?)
+    }
+}
+
+impl Build {
+    pub fn why_no_ir(&self) -> &'static str {
+        if self.compiler.starts_with("nvcc") { "nvcc exposes no IR" } else { "PTX input has no IR" }
+    }
+
+    /// Refuses an `--arg` that names a parameter of none of these kernels.
+    pub fn check_arguments(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
+        let lists = || kernels.iter().map(|&kernel| &self.kernels[kernel].parameters);
+        let is_stray =
+            |assignment: &&Assignment| lists().all(|list| assignment.parameter(list).is_none());
+        let Some(stray) = flags.arguments.iter().find(is_stray).filter(|_| !kernels.is_empty())
+        else {
+            return Ok(());
+        };
+        let names = lists().flat_map(|list| (0..).zip(list)).map(|(position, name): (u32, _)| {
+            match name.as_str() {
+                "" => position.to_string(),
+                _ => name.clone(),
+            }
+        });
+        let names = Vec::from_iter(names.collect::<BTreeSet<String>>());
+        Err(format!(
+            "--arg: no parameter is named `{}`; the parameters are: {}",
+            stray.name,
+            names.join(", ")
+        ))
+    }
+
+    /// The kernels that have `name` as their symbol or their name; failing those, that contain it.
+    pub fn kernels_named(&self, name: &str) -> Vec<usize> {
+        let squeezed = |text: &str| text.replace(' ', "");
+        let name = squeezed(name);
+        let tests: [&dyn Fn(&Kernel) -> bool; 3] = [
+            &|kernel| {
+                [&kernel.symbol, &kernel.short_name, &kernel.display_name]
+                    .iter()
+                    .any(|own| squeezed(own) == name)
+            },
+            &|kernel| kernel.bare_name() == name,
+            &|kernel| {
+                squeezed(&kernel.display_name).contains(&name) || kernel.symbol.contains(&name)
+            },
+        ];
+        let passing = |test: &dyn Fn(&Kernel) -> bool| {
+            (0..self.kernels.len()).filter(|&i| test(&self.kernels[i])).collect()
+        };
+        tests
+            .into_iter()
+            .map(passing)
+            .find(|found: &Vec<usize>| !found.is_empty())
+            .unwrap_or_default()
+    }
+}
+
+impl Kernel {
+    /// The name with no namespace and no template arguments.
+    pub fn bare_name(&self) -> &str {
+        let untemplated = self.short_name.split('<').next().unwrap_or_default();
+        untemplated.rsplit("::").next().unwrap_or_default()
+    }
+}

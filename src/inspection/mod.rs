@@ -1,0 +1,153 @@
+//! What is known about a file: plain data, which the screen and the reports only read.
+//!
+//! An [`Inspection`] fills in over time, from [`Update`]s that are stamped with their save.
+
+mod build;
+mod costs;
+mod detail;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use build::*;
+pub use costs::*;
+pub use detail::*;
+
+use crate::diagnostic::Failure;
+
+/// Counts the builds that have been started, and the launch edits since the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stamp {
+    pub save: u64,
+    pub edit: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Update {
+    pub stamp: Stamp,
+    pub change: Change,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Change {
+    Started,
+    /// With the files that it was reading, as they are now.
+    Failed(Failure, Vec<SourceFile>),
+    Built {
+        build: Arc<Build>,
+        milliseconds: u64,
+    },
+    Costed {
+        pipeline: Pipeline,
+        kernel: usize,
+        costs: Result<Arc<Costs>, Failure>,
+    },
+    Progress {
+        done: u64,
+        total: u64,
+    },
+    Answered(Query, Option<Detail>),
+}
+
+#[derive(Default)]
+pub struct Inspection {
+    /// The newest save that has started, and the one that `builds` are of.
+    started: u64,
+    shown: Stamp,
+    pub is_building: bool,
+    pub milliseconds: u64,
+    /// Of a save later than `builds`, which are then stale.
+    pub failure: Option<(Failure, Vec<SourceFile>)>,
+    builds: Vec<Arc<Build>>,
+    costs: HashMap<(Pipeline, usize), Result<Arc<Costs>, Failure>>,
+    pub progress: Option<(u64, u64)>,
+    pub answer: Option<(Query, Option<Detail>)>,
+}
+
+impl Inspection {
+    /// Takes in an update, unless a newer one has overtaken it.
+    pub fn apply(&mut self, Update { stamp, change }: Update) {
+        match change {
+            Change::Started => {
+                (self.started, self.is_building) = (self.started.max(stamp.save), true)
+            }
+            Change::Failed(failure, sources) if stamp.save == self.started => {
+                (self.failure, self.is_building) = (Some((failure, sources)), false);
+            }
+            Change::Built { build, .. } if stamp.save == self.shown.save => self.builds.push(build),
+            Change::Built { build, milliseconds } if stamp.save > self.shown.save => {
+                let (started, is_building) = (self.started, stamp.save < self.started);
+                *self = Inspection {
+                    started,
+                    shown: stamp,
+                    is_building,
+                    milliseconds,
+                    builds: vec![build],
+                    ..Inspection::default()
+                };
+            }
+            _ if stamp.save != self.shown.save || stamp < self.shown => {}
+            Change::Costed { pipeline, kernel, costs } => {
+                if std::mem::replace(&mut self.shown, stamp) < stamp {
+                    self.costs.retain(|&(_, other), _| other != kernel);
+                }
+                self.costs.insert((pipeline, kernel), costs);
+                self.progress = None;
+            }
+            Change::Progress { done, total } => self.progress = Some((done, total)),
+            Change::Answered(query, detail) => self.answer = Some((query, detail)),
+            Change::Failed(..) | Change::Built { .. } => {}
+        }
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        self.shown
+    }
+
+    /// The build of that pipeline or, while there is none, of the other.
+    pub fn build(&self, pipeline: Pipeline) -> Option<&Arc<Build>> {
+        self.builds.iter().find(|build| build.pipeline == pipeline).or(self.builds.first())
+    }
+
+    pub fn costs(&self, pipeline: Pipeline, kernel: usize) -> Option<&Result<Arc<Costs>, Failure>> {
+        self.costs.get(&(pipeline, kernel))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn update(save: u64, change: Change) -> Update {
+        // Through JSON, as it would reach another process.
+        let text =
+            serde_json::to_string(&Update { stamp: Stamp { save, edit: 0 }, change }).unwrap();
+        serde_json::from_str(&text).unwrap()
+    }
+
+    fn built(compiler: &str) -> Change {
+        Change::Built {
+            build: Arc::new(Build { compiler: compiler.into(), ..Build::default() }),
+            milliseconds: 1,
+        }
+    }
+
+    #[test]
+    fn late_updates_are_dropped_and_a_failure_keeps_the_last_good_build() {
+        let failure = Failure::of_file("k.cu".as_ref(), "broken");
+        let mut inspection = Inspection::default();
+        inspection.apply(update(2, Change::Started));
+        inspection.apply(update(2, built("new")));
+        inspection.apply(update(1, built("old")));
+        inspection.apply(update(1, Change::Failed(failure.clone(), Vec::new())));
+        inspection.apply(update(1, Change::Progress { done: 1, total: 2 }));
+        assert!(inspection.failure.is_none() && inspection.progress.is_none());
+
+        inspection.apply(update(3, Change::Started));
+        inspection.apply(update(3, Change::Failed(failure, Vec::new())));
+        assert!(inspection.failure.is_some() && !inspection.is_building);
+        assert_eq!(inspection.build(Pipeline::Stock).unwrap().compiler, "new");
+    }
+}

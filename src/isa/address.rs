@@ -1,0 +1,76 @@
+//! The made-up address space that kernels run in.
+//!
+//! Each buffer and each state space gets a region of its own, 2^40 bytes from the next. A pointer
+//! then remembers where it points through any integer arithmetic, and every buffer is aligned to
+//! far more than the 256 bytes that `cudaMalloc` promises.
+
+use super::{Program, Space, Variable};
+
+const REGION_BITS: u32 = 40;
+const FIRST_BUFFER: u64 = 16;
+
+/// A global address in no buffer that we can name.
+pub const SOME_GLOBAL: u64 = 4 << REGION_BITS;
+pub const FUNCTIONS: u64 = 5 << REGION_BITS;
+
+/// What turns an address within `space` into a generic one.
+pub fn window(space: Space) -> u64 {
+    match space {
+        Space::Shared => 1 << REGION_BITS,
+        Space::Local => 2 << REGION_BITS,
+        Space::Const => 3 << REGION_BITS,
+        Space::Global | Space::Unknown => 0,
+    }
+}
+
+/// What an address points into. Each holds an index into the program's list of that kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Buffer {
+    Argument(usize),
+    Global(usize),
+    Variable(usize),
+}
+
+pub fn of_argument(index: usize) -> u64 {
+    (FIRST_BUFFER + 2 * index as u64) << REGION_BITS
+}
+
+pub fn of_global(index: usize) -> u64 {
+    (FIRST_BUFFER + 2 * index as u64 + 1) << REGION_BITS
+}
+
+/// The nearest region, so that an address just before a buffer still belongs to it.
+pub fn region(address: u64) -> u64 {
+    address.wrapping_add(1 << (REGION_BITS - 1)) >> REGION_BITS
+}
+
+/// What an address within `space` points into.
+pub fn buffer(program: &Program, space: Space, address: u64) -> Option<Buffer> {
+    if window(space) != 0 {
+        let starts_before =
+            |v: &Variable| v.space == space && v.offset as i64 <= offset(address).max(0);
+        return program.variables.iter().rposition(starts_before).map(Buffer::Variable);
+    }
+    let number = region(address).checked_sub(FIRST_BUFFER)? as usize;
+    let index = number / 2;
+    match number % 2 {
+        0 => program.arguments.get(index).filter(|a| a.is_pointer).map(|_| Buffer::Argument(index)),
+        _ => (index < program.globals.len()).then_some(Buffer::Global(index)),
+    }
+}
+
+/// The distance from the start of the address's region.
+pub fn offset(address: u64) -> i64 {
+    address.wrapping_sub(region(address) << REGION_BITS) as i64
+}
+
+/// The space that a generic address points into.
+pub fn space(address: u64) -> Space {
+    match region(address) {
+        1 => Space::Shared,
+        2 => Space::Local,
+        3 => Space::Const,
+        4 | FIRST_BUFFER..0x1_0000 => Space::Global,
+        _ => Space::Unknown,
+    }
+}

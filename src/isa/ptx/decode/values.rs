@@ -1,0 +1,173 @@
+//! Operands as registers: names, numbers, special registers and the addresses of variables.
+
+use super::Decoder;
+use crate::isa::ptx::operand::Operand;
+use crate::isa::ptx::syntax::{Instruction, Meaning, Storage, Variable};
+use crate::isa::{Address, Func, Kind, Op, Reg, Space, Special, Ty, address};
+
+impl<'m> Decoder<'m> {
+    /// The register that an operand names, if it names one.
+    pub(super) fn register(&mut self, operand: &'m Operand) -> Option<Reg> {
+        let name = operand.as_name()?;
+        let function = self.frame().function;
+        // `v.x` is an element of the vector register `v`.
+        let declared = name.split('.').next()?;
+        let is_passed = |v: &Variable| v.name == declared && v.storage == Storage::Register;
+        let scope = match function.resolve(self.scope, declared) {
+            Some((scope, Meaning::Register)) => scope,
+            None if function.parameters.iter().chain(&function.results).any(is_passed) => 0,
+            _ => return None,
+        };
+        Some(self.named_register(scope, name))
+    }
+
+    pub(super) fn named_register(&mut self, scope: usize, name: &'m str) -> Reg {
+        if let Some(&register) = self.frame().registers.get(&(scope, name)) {
+            return register;
+        }
+        let register = self.new_register();
+        self.frame().registers.insert((scope, name), register);
+        register
+    }
+
+    pub(super) fn value(&mut self, operand: &'m Operand, ty: Ty) -> Reg {
+        let is_float = ty.kind == Kind::Float;
+        match operand {
+            Operand::Integer(n) if is_float => self.constant(ty.float_bits(*n as f64)),
+            Operand::Integer(n) if ty == Ty::PREDICATE => self.constant(u64::from(*n != 0)),
+            Operand::Integer(n) => self.constant(*n as u64),
+            Operand::Single(bits) if is_float && ty.bits == 64 => {
+                self.constant(ty.float_bits(f32::from_bits(*bits).into()))
+            }
+            Operand::Single(bits) => self.constant((*bits).into()),
+            Operand::Double(x) => self.constant(ty.float_bits(*x)),
+            Operand::Not(inner) => {
+                let inner = self.value(inner, Ty::PREDICATE);
+                self.not(Ty::PREDICATE, inner)
+            }
+            Operand::Name(_, 0) => self.base(operand),
+            Operand::Name(_, offset) => {
+                let base = self.base(operand);
+                self.with(Func::Add, Ty::U64, base, *offset as u64)
+            }
+            _ => self.unknown(false),
+        }
+    }
+
+    /// The first `N` operands after the result.
+    pub(super) fn sources<const N: usize>(
+        &mut self,
+        instruction: &'m Instruction,
+        ty: Ty,
+    ) -> [Reg; N] {
+        std::array::from_fn(|index| self.value(instruction.operand(index + 1), ty))
+    }
+
+    pub(super) fn unknown(&mut self, common: bool) -> Reg {
+        self.temporary(|to| Op::Unknown { to, common })
+    }
+
+    /// The value of a name, without the constant added to it.
+    fn base(&mut self, operand: &'m Operand) -> Reg {
+        if let Some(register) = self.register(operand) {
+            return register;
+        }
+        let name = operand.as_name().unwrap_or_default();
+        match self.symbol(name) {
+            Some((_, address)) => self.constant(address),
+            None => self.special(name),
+        }
+    }
+
+    /// The address in `[...]`.
+    pub(super) fn address(
+        &mut self,
+        operand: &'m Operand,
+        space: Option<Space>,
+    ) -> Option<Address> {
+        let Operand::Memory(inside) = operand else { return None };
+        Some(match inside.first()? {
+            named @ Operand::Name(name, offset) => {
+                let is_generic_symbol = space.is_none() && self.register(named).is_none();
+                let space =
+                    if is_generic_symbol { self.symbol(name).map(|(own, _)| own) } else { space };
+                Address { space, base: self.base(named), offset: *offset }
+            }
+            other => Address { space, base: self.value(other, Ty::U64), offset: 0 },
+        })
+    }
+
+    /// The space of a variable or a function, and its address there.
+    fn symbol(&mut self, name: &'m str) -> Option<(Space, u64)> {
+        let function = self.frame().function;
+        let (variable, own_index) = match function.resolve(self.scope, name) {
+            Some((_, &Meaning::Variable(index))) => (Some(&function.variables[index]), Some(index)),
+            _ => (self.module.variables.iter().find(|variable| variable.name == name), None),
+        };
+        let Some(variable @ Variable { storage: Storage::Memory(space), .. }) = variable else {
+            let index =
+                self.module.functions.iter().position(|function| function.symbol == name)?;
+            return Some((Space::Unknown, address::FUNCTIONS + index as u64));
+        };
+        let address = match space {
+            Space::Global => {
+                let globals = &mut self.program.globals;
+                address::of_global(globals.iter().position(|known| known == name).unwrap_or_else(
+                    || {
+                        globals.push(name.to_owned());
+                        globals.len() - 1
+                    },
+                ))
+            }
+            Space::Local => {
+                let offsets = &mut self.frames.last_mut()?.local_offsets;
+                let allocate = || self.layout.allocate(variable, Space::Local, &mut self.program);
+                *offsets.entry(own_index?).or_insert_with(allocate)
+            }
+            _ => self.layout.offset(variable)?,
+        };
+        Some((*space, address))
+    }
+
+    pub(super) fn lane(&mut self) -> Reg {
+        self.temporary(|to| Op::Special { to, which: Special::Lane })
+    }
+
+    /// The mask of the lanes below this one, or up to and with it.
+    pub(super) fn lower_lanes(&mut self, with_own: bool) -> Reg {
+        let (one, lane) = (self.constant(1 + u64::from(with_own)), self.lane());
+        let bit = self.compute(Func::Shl, Ty::U32, &[one, lane]);
+        self.with(Func::Sub, Ty::U32, bit, 1)
+    }
+
+    fn special(&mut self, name: &str) -> Reg {
+        let (name, axis) = name.split_once('.').unwrap_or((name, ""));
+        let axis = ["x", "y", "z"].iter().position(|&own| own == axis);
+        let which = match (name, axis) {
+            ("%tid", Some(axis)) => {
+                self.program.reads_thread[axis] = true;
+                Special::Thread(axis)
+            }
+            ("%ctaid", Some(axis)) => {
+                self.program.reads_block[axis] = true;
+                Special::Block(axis)
+            }
+            ("%ntid", Some(axis)) => Special::BlockSize(axis),
+            ("%nctaid", Some(axis)) => Special::GridSize(axis),
+            ("%laneid", _) => Special::Lane,
+            ("%lanemask_lt", _) => return self.lower_lanes(false),
+            ("%lanemask_le", _) => return self.lower_lanes(true),
+            ("%lanemask_ge" | "%lanemask_gt", _) => {
+                let lower = self.lower_lanes(name == "%lanemask_gt");
+                return self.not(Ty::U32, lower);
+            }
+            ("%lanemask_eq", _) => {
+                let (one, lane) = (self.constant(1), self.lane());
+                return self.compute(Func::Shl, Ty::U32, &[one, lane]);
+            }
+            // The other special registers, such as `%smid` and `%clock`, are the warp's.
+            _ => return self.unknown(name.starts_with('%')),
+        };
+        self.temporary(|to| Op::Special { to, which })
+    }
+}

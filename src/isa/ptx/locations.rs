@@ -1,0 +1,77 @@
+//! The source lines that `.loc` directives give to the lines after them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::diagnostic::Place;
+
+/// File number, line and column.
+type Position = [u32; 3];
+
+/// Longer than any real chain. It also ends one that runs in a circle.
+const LONGEST_CHAIN: usize = 64;
+
+fn position(text: &str) -> Option<Position> {
+    let mut numbers = text.split(|c: char| c.is_whitespace() || c == ',').filter(|w| !w.is_empty());
+    let mut next = || numbers.next()?.parse().ok();
+    Some([next()?, next()?, next().unwrap_or(0)])
+}
+
+fn file_table(text: &str) -> HashMap<u32, PathBuf> {
+    let entry = |line: &str| {
+        let mut parts = line.trim_start().strip_prefix(".file")?.split('"');
+        let number = parts.next()?.trim().parse().ok()?;
+        // A folder may come before the name.
+        Some((number, parts.step_by(2).take(2).collect()))
+    };
+    text.lines().filter_map(entry).collect()
+}
+
+/// clang has the chain only in a comment: `// h.h:66:27 @[ k.cu:5:13 ]`.
+fn callers_in_comment(comment: &str, files: &HashMap<u32, PathBuf>) -> Vec<Place> {
+    let caller = |text: &str| {
+        let (name, last) = text.trim_matches([' ', ']']).rsplit_once(':')?;
+        let (name, line, column) = match name.rsplit_once(':') {
+            Some((name, line)) => (name, line, last),
+            None => (name, last, "0"),
+        };
+        let full_path = files.values().filter(|path| path.ends_with(name)).min();
+        Some(Place::new(
+            full_path.map_or(name.as_ref(), PathBuf::as_path),
+            line.parse().ok()?,
+            column.parse().ok()?,
+        ))
+    };
+    comment.split("@[").skip(1).filter_map(caller).collect()
+}
+
+/// Each line at which the location changes, with the new one and the calls that it is inlined into.
+pub fn inlining_chains(text: &str) -> Vec<(u32, Vec<Place>)> {
+    let files = file_table(text);
+    let place = |[file, line, column]: Position| Some(Place::new(files.get(&file)?, line, column));
+    let mut inlined_at: HashMap<Position, Option<Position>> = HashMap::new();
+    let mut chains = Vec::new();
+    // Triton counts lines upward within a block of inline assembly. Only the first is real.
+    let mut locations_in_block: Option<u32> = None;
+    for (number, line) in (1..).zip(text.lines()) {
+        let (code, comment) = line.split_once("//").unwrap_or((line, ""));
+        match comment.trim() {
+            "begin inline asm" => locations_in_block = Some(0),
+            "end inline asm" => locations_in_block = None,
+            _ => {}
+        }
+        let Some(own) = code.trim_start().strip_prefix(".loc").and_then(position) else { continue };
+        locations_in_block = locations_in_block.map(|count| count + 1);
+        if locations_in_block > Some(1) {
+            continue;
+        }
+        inlined_at.insert(own, code.split_once("inlined_at").and_then(|(_, at)| position(at)));
+        let positions = std::iter::successors(Some(own), |inner| *inlined_at.get(inner)?);
+        let mut chain: Vec<Place> = positions.take(LONGEST_CHAIN).filter_map(place).collect();
+        if chain.len() == 1 {
+            chain.extend(callers_in_comment(comment, &files));
+        }
+        chains.push((number, chain));
+    }
+    chains
+}

@@ -1,0 +1,39 @@
+//! ptxwatch shows what a GPU kernel compiled to and what each memory instruction costs, with no GPU.
+//!
+//! The product is the command line; this crate's only public item is [`run`]. Data flows down this
+//! list, and `docs/architecture.md` has the reasons.
+//!
+//! - `cli`: arguments to a `request`, with a file for each command.
+//! - `watch` and `session`: saves and keys to background jobs, and their results to updates.
+//! - `inspect`: the pipeline, as a list of the steps below.
+//! - `front`: source to LLVM IR, or to ready assembly.
+//! - `lower`: IR to assembly and the links between them, in a worker process that hosts LLVM.
+//! - `isa`: assembly to a program of lane operations.
+//! - `launch`: the block, the grid and the arguments, given or guessed.
+//! - `warp`: a program and a launch to memory requests.
+//! - `cost` and `measure`: a request to sectors or wavefronts, and their sums over a launch.
+//! - `inspection`: the results as plain data, which `report` and `tui` show.
+
+mod arch;
+mod cancel;
+mod cli;
+mod cost;
+mod diagnostic;
+mod front;
+mod inspect;
+mod inspection;
+mod isa;
+mod launch;
+mod lower;
+mod measure;
+mod newest;
+mod report;
+mod request;
+mod session;
+mod source_line;
+mod text;
+mod tui;
+mod warp;
+mod watch;
+
+pub use cli::run;

@@ -1,0 +1,69 @@
+//! What the worker is asked and what it answers: plain data, a line of JSON each way.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arch::Arch;
+use crate::diagnostic::Place;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// The user's file, as they named it.
+    pub file: PathBuf,
+    pub input: Input,
+    /// Without one, the module's own.
+    pub arch: Option<Arch>,
+    pub passes: Option<String>,
+    pub vectorize: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Input {
+    /// The text of the user's file: its own lines are the source lines.
+    Text(String),
+    /// A module whose source lines are in its debug information.
+    Bitcode(PathBuf),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Lowered {
+    pub arch: Arch,
+    pub llvm_version: String,
+    pub ir: String,
+    /// The source of each line of `ir`.
+    pub ir_sources: Vec<Option<Place>>,
+    pub asm: String,
+    /// The lines of `ir`, counted from 1, behind each line of `asm`.
+    pub asm_links: Vec<Vec<u32>>,
+    pub functions: Vec<Function>,
+    /// Whether the stock and the vectorized pipeline can differ on this module.
+    pub has_copies: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub symbol: String,
+    /// Empty where a parameter has no name.
+    pub parameters: Vec<String>,
+    pub first_line: u32,
+    pub last_line: u32,
+}
+
+impl Job {
+    /// The first line of an `.ll` input that holds `code`, or else 0. LLVM's verifier and back end
+    /// quote what they reject, but don't say where it is.
+    pub fn line_holding(&self, code: &str) -> u32 {
+        let Input::Text(text) = &self.input else { return 0 };
+        let code = code.split(", align").next().unwrap_or(code);
+        let holds = |line: &str| {
+            line.contains(code)
+                && !line.trim_start().starts_with(";")
+                && !line.starts_with("declare")
+        };
+        (1..)
+            .zip(text.lines())
+            .find(|(_, line)| !code.is_empty() && holds(line))
+            .map_or(0, |(number, _)| number)
+    }
+}

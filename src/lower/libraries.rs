@@ -1,0 +1,77 @@
+//! Finding a libLLVM.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text;
+
+const OLDEST_LLVM: u32 = 19;
+
+pub const INSTALL_HINT: &str = "on x86-64 Linux, Rust from rustup has one; otherwise install \
+    libllvm22 (Debian, Ubuntu, conda-forge) or llvm (Homebrew), or name one with --llvm";
+
+const SYSTEM_FOLDERS: &[&str] = &[
+    "/usr/lib/llvm-*/lib",
+    "/usr/lib/*-linux-gnu",
+    "/usr/lib64",
+    "/usr/lib",
+    "/usr/local/lib",
+    "/opt/homebrew/opt/llvm*/lib",
+    "/usr/local/opt/llvm*/lib",
+];
+
+pub struct Library {
+    pub path: PathBuf,
+    pub major: u32,
+}
+
+/// The libraries in the folders that match `pattern`, newest first.
+fn in_folders(pattern: &str) -> Vec<Library> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^libLLVM(?:\.so\.|-)([0-9]{2})[.-]").expect("the pattern is valid")
+    });
+    // Rust ships a linker script under a library's name.
+    let is_script = |path: &Path| path.metadata().map_or(true, |file| file.len() < 4096);
+    let paths = glob::glob(&format!("{pattern}/libLLVM*")).into_iter().flatten().flatten();
+    let mut found: Vec<Library> = paths
+        .filter_map(|path| {
+            let major = NAME.captures(path.file_name()?.to_str()?)?[1].parse().ok()?;
+            (major >= OLDEST_LLVM && !is_script(&path)).then_some(Library { path, major })
+        })
+        .collect();
+    found.sort_by_key(|library| std::cmp::Reverse(library.major));
+    found
+}
+
+fn under(prefix: &Path) -> Vec<Library> {
+    in_folders(&glob::Pattern::escape(&prefix.join("lib").to_string_lossy()))
+}
+
+fn of_current_rust() -> Vec<Library> {
+    let output = Command::new("rustc").args(["--print", "sysroot"]).current_dir("/").output();
+    output.map_or(Vec::new(), |output| under(text::decode(&output.stdout).trim().as_ref()))
+}
+
+/// Every libLLVM, best first. `compiler` is a front end that may have one installed beside it.
+pub fn installed(compiler: Option<&Path>) -> impl Iterator<Item = Library> + use<> {
+    let compiler = compiler.and_then(|path| path.canonicalize().ok());
+    let beside_compiler = compiler.and_then(|path| Some(path.parent()?.parent()?.to_owned()));
+    let prefixes = [beside_compiler, std::env::var_os("CONDA_PREFIX").map(PathBuf::from)];
+    // The toolchain that built ptxwatch comes first, because asking rustc is slow.
+    under(env!("PTXWATCH_RUST_SYSROOT").as_ref())
+        .into_iter()
+        .chain(prefixes.into_iter().flatten().flat_map(|prefix| under(&prefix)))
+        .chain(std::iter::once_with(of_current_rust).flatten())
+        .chain(SYSTEM_FOLDERS.iter().flat_map(|pattern| in_folders(pattern)))
+}
+
+/// The first libLLVM that can read IR of LLVM `major`.
+pub fn find(major: u32, compiler: Option<&Path>) -> Result<PathBuf, String> {
+    let found = installed(compiler).find(|library| library.major >= major);
+    found.map(|library| library.path).ok_or_else(|| {
+        format!("found no libLLVM {} or later: {INSTALL_HINT}", major.max(OLDEST_LLVM))
+    })
+}

@@ -1,0 +1,99 @@
+//! A parsed module, with the context that owns everything in it.
+
+use std::ptr::null_mut;
+
+use super::api::{Ref, c_string, chain, lent_text, take_message};
+use super::{Type, Value};
+
+pub struct Module {
+    pub(super) context: Ref,
+    pub(super) raw: Ref,
+}
+
+impl Module {
+    /// Reads IR as text or bitcode. An error is in LLVM's `name:line:column: error:` form.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Module, String> {
+        let mut module = Module { context: llvm!(LLVMContextCreate()), raw: null_mut() };
+        let name = c_string(name);
+        let start = bytes.as_ptr().cast();
+        let buffer =
+            llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), name.as_ptr()));
+        let mut message = null_mut();
+        match llvm!(LLVMParseIRInContext(
+            module.context,
+            buffer,
+            &raw mut module.raw,
+            &raw mut message
+        )) {
+            0 => Ok(module),
+            _ => Err(take_message(message)),
+        }
+    }
+
+    pub fn verify(&self) -> Result<(), String> {
+        const RETURN_STATUS: i32 = 2;
+        let mut message = null_mut();
+        let broken = llvm!(LLVMVerifyModule(self.raw, RETURN_STATUS, &raw mut message));
+        let message = take_message(message);
+        if broken == 0 { Ok(()) } else { Err(message) }
+    }
+
+    pub fn print(&self) -> String {
+        take_message(llvm!(LLVMPrintModuleToString(self.raw)))
+    }
+
+    pub fn triple(&self) -> String {
+        lent_text(llvm!(LLVMGetTarget(self.raw)))
+    }
+
+    pub fn set_target(&self, triple: &str, layout: &str) {
+        let (triple, layout) = (c_string(triple), c_string(layout));
+        llvm!(LLVMSetTarget(self.raw, triple.as_ptr()));
+        llvm!(LLVMSetDataLayout(self.raw, layout.as_ptr()));
+    }
+
+    /// The functions that have a body, in the order in which they are printed.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> + use<> {
+        chain(llvm!(LLVMGetFirstFunction(self.raw)), |f| llvm!(LLVMGetNextFunction(f)))
+            .map(Value)
+            .filter(|function| function.blocks().next().is_some())
+    }
+
+    pub fn int_type(&self, bits: u64) -> Type {
+        Type(llvm!(LLVMIntTypeInContext(self.context, bits as u32)))
+    }
+
+    pub fn bits_of(&self, ty: Type) -> u64 {
+        llvm!(LLVMSizeOfTypeInBits(self.layout(), ty.0))
+    }
+
+    /// The distance between neighbours in an array of `ty`.
+    pub fn stride_of(&self, ty: Type) -> u64 {
+        llvm!(LLVMABISizeOfType(self.layout(), ty.0))
+    }
+
+    pub fn field_offset(&self, structure: Type, index: u32) -> u64 {
+        llvm!(LLVMOffsetOfElement(self.layout(), structure.0, index))
+    }
+
+    pub fn metadata_string(&self, text: &str) -> Value {
+        let raw = llvm!(LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len()));
+        Value(llvm!(LLVMMetadataAsValue(self.context, raw)))
+    }
+
+    pub fn metadata_node(&self, operands: &[Value]) -> Value {
+        let operands: Vec<Ref> = operands.iter().map(|v| llvm!(LLVMValueAsMetadata(v.0))).collect();
+        let raw = llvm!(LLVMMDNodeInContext2(self.context, operands.as_ptr(), operands.len()));
+        Value(llvm!(LLVMMetadataAsValue(self.context, raw)))
+    }
+
+    fn layout(&self) -> Ref {
+        llvm!(LLVMGetModuleDataLayout(self.raw))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        llvm!(LLVMContextDispose(self.context));
+    }
+}

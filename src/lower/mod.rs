@@ -1,0 +1,18 @@
+//! LLVM IR to assembly, with links between them.
+//!
+//! LLVM aborts on ordinary mistakes and can hang, so it lives in a worker process that is kept warm
+//! between saves. [`Lowerer`] is the parent's side, and [`serve`] the worker's.
+
+mod client;
+mod ir_text;
+mod job;
+pub mod libraries;
+mod llvm;
+mod passes;
+mod pipeline;
+mod tags;
+mod worker;
+
+pub use client::{Lowerer, WORKER_COMMAND};
+pub use job::{Input, Job, Lowered};
+pub use worker::serve;

@@ -1,0 +1,78 @@
+//! The distinct sectors that a warp touches, beside the sectors that it asks for.
+//!
+//! Keeping every sector of a launch would take memory without bound, so this is a mean over a few
+//! warps, each counted by itself.
+
+use std::collections::HashMap;
+
+use super::{Effort, WARP_STEPS, buffer_of, sample};
+use crate::cost::{self, Unit, sectors};
+use crate::isa::address::Buffer;
+use crate::isa::{Program, Shape, Space};
+use crate::warp::{Engine, Launch};
+
+/// A site, and where its requests went.
+pub type Stream = (usize, Space, Option<Buffer>);
+
+#[derive(Default)]
+struct Touched {
+    known: Vec<u64>,
+    /// Of the requests with unknown parts: the largest lower bound, and the sum of the upper ones.
+    least: u32,
+    most: u64,
+}
+
+pub struct Footprints {
+    warps: Vec<(f64, HashMap<Stream, Touched>)>,
+}
+
+impl Footprints {
+    pub fn measure(program: &Program, launch: &Launch, effort: Effort) -> Footprints {
+        let (budget, most_steps) =
+            if effort == Effort::Quick { (20_000, 200_000) } else { (400_000, WARP_STEPS) };
+        let mut engine = Engine::new(program, launch);
+        let steps_each = engine.run(0, most_steps, |_| {}).steps;
+        let touched_by = |(warp, weight): (u64, f64)| {
+            let mut streams: HashMap<Stream, Touched> = HashMap::new();
+            engine.run(warp, most_steps, |request| {
+                let site = &program.sites[request.site];
+                if Unit::of(request.space) != Unit::Sectors || request.is_extra {
+                    return;
+                }
+                let touched = streams
+                    .entry((request.site, request.space, buffer_of(program, request)))
+                    .or_default();
+                let (addresses, lanes) = (request.addresses, request.lanes);
+                if request.unknown != 0 || lanes.unsure() != 0 || site.shape != Shape::Lanes {
+                    let cost = cost::of(site, request);
+                    touched.least = touched.least.max(if lanes.sure != 0 { cost.low } else { 0 });
+                    touched.most += u64::from(cost.high);
+                    return;
+                }
+                let mut new: Vec<u64> = match request.space {
+                    Space::Local => sectors::local(addresses, lanes.may, site.bytes).collect(),
+                    _ => sectors::global(addresses, lanes.may, site.bytes).collect(),
+                };
+                new.dedup();
+                if !touched.known.ends_with(&new) {
+                    touched.known.append(&mut new);
+                }
+            });
+            (weight / launch.warps() as f64, streams)
+        };
+        let warps = sample::choose(launch, (budget / steps_each).clamp(1, 64));
+        Footprints { warps: warps.into_iter().map(touched_by).collect() }
+    }
+
+    /// The least and the most distinct sectors of these streams, in the mean warp.
+    pub fn of(&self, streams: &[Stream]) -> (f64, f64) {
+        self.warps.iter().fold((0.0, 0.0), |(low, high), (share, all)| {
+            let touched: Vec<&Touched> =
+                streams.iter().filter_map(|stream| all.get(stream)).collect();
+            let known = sectors::distinct(touched.iter().flat_map(|t| &t.known).copied().collect());
+            let least = touched.iter().map(|t| t.least).fold(known, u32::max);
+            let most = u64::from(known) + touched.iter().map(|t| t.most).sum::<u64>();
+            (low + share * f64::from(least), high + share * most as f64)
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! The JSON format of `docs/json.md`. It has types of its own, so that no rename inside changes it.
+
+use serde::Serialize;
+
+use super::KernelReport;
+use crate::diagnostic::Place;
+use crate::inspection::{self, Build, Certainty, Costs};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: u32,
+    file: String,
+    arch: String,
+    compiler: &'a str,
+    pipeline: String,
+    kernels: Vec<Kernel<'a>>,
+}
+
+#[derive(Serialize)]
+struct Kernel<'a> {
+    name: &'a str,
+    display_name: &'a str,
+    launch: Launch,
+    assumptions: Vec<String>,
+    warps: Warps,
+    accesses: Vec<Access<'a>>,
+    totals: Vec<Total<'a>>,
+    lines: Vec<Total<'a>>,
+    expressions: Vec<Total<'a>>,
+    buffers: Vec<Total<'a>>,
+    findings: [(); 0],
+}
+
+#[derive(Serialize)]
+struct Launch {
+    grid: [u32; 3],
+    block: [u32; 3],
+}
+
+#[derive(Serialize)]
+struct Warps {
+    run: u64,
+    total: u64,
+    truncated: bool,
+    instructions: u64,
+}
+
+#[derive(Serialize)]
+struct Source {
+    file: String,
+    line: u32,
+    column: u32,
+}
+
+#[derive(Serialize)]
+struct Range {
+    low: Number,
+    high: Number,
+}
+
+/// Whole numbers are written without a fraction.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Number {
+    Whole(u64),
+    Fraction(f64),
+}
+
+#[derive(Serialize)]
+struct Access<'a> {
+    asm_line: u32,
+    ir_line: Option<u32>,
+    source: Option<Source>,
+    text: &'a str,
+    op: String,
+    space: String,
+    bytes: u32,
+    unit: String,
+    certainty: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    requests: u64,
+    requests_low: u64,
+    cost: Range,
+    ideal: Number,
+    buffers: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lanes_per_address: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fused_into: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Total<'a> {
+    source: Option<Source>,
+    buffer: Option<&'a str>,
+    op: Option<String>,
+    space: Option<String>,
+    unit: String,
+    asm_lines: Vec<u32>,
+    requests: u64,
+    cost: Range,
+    ideal: Number,
+    excess: Range,
+    footprint_per_warp: Option<Range>,
+}
+
+fn number(value: f64) -> Number {
+    if value.fract() == 0.0 { Number::Whole(value as u64) } else { Number::Fraction(value) }
+}
+
+fn range(range: inspection::Range) -> Range {
+    Range { low: number(range.low), high: number(range.high) }
+}
+
+fn source(place: &Place) -> Source {
+    Source { file: place.file.display().to_string(), line: place.line, column: place.column }
+}
+
+fn access(access: &inspection::Access) -> Access<'_> {
+    Access {
+        asm_line: access.asm_line,
+        ir_line: access.ir_line,
+        source: access.source.as_ref().map(source),
+        text: &access.text,
+        op: access.direction.to_string(),
+        space: access.space.to_string(),
+        bytes: access.bytes,
+        unit: access.unit().to_string(),
+        certainty: match access.certainty {
+            Certainty::Exact => "exact",
+            Certainty::Bounded => "bounded",
+            Certainty::Unreached => "unreached",
+        },
+        reason: access.reason.as_deref(),
+        requests: access.requests,
+        requests_low: access.requests_low,
+        cost: range(access.cost),
+        ideal: number(access.ideal),
+        buffers: &access.buffers,
+        lanes_per_address: access.lanes_per_address,
+        fused_into: access.fused_into,
+    }
+}
+
+fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a>> {
+    let total = |total: &'a inspection::Total| Total {
+        source: costs.place_of(total).as_ref().map(source),
+        buffer: total.buffer.as_deref(),
+        op: costs.common(total, |access| access.direction.to_string()),
+        space: costs.common(total, |access| access.space.to_string()),
+        unit: total.unit().to_string(),
+        asm_lines: total.accesses.iter().map(|&index| costs.accesses[index].asm_line).collect(),
+        requests: total.requests,
+        cost: range(total.cost),
+        ideal: number(total.ideal),
+        excess: range(total.excess),
+        footprint_per_warp: total.footprint.map(range),
+    };
+    totals.iter().map(total).collect()
+}
+
+fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport<'_>) -> Kernel<'a> {
+    Kernel {
+        name: &kernel.symbol,
+        display_name: &kernel.display_name,
+        launch: Launch { grid: costs.grid, block: costs.block },
+        assumptions: costs.assumptions(),
+        warps: Warps {
+            run: costs.warps_run,
+            total: costs.warps_total,
+            truncated: costs.is_cut_short,
+            instructions: costs.instructions,
+        },
+        accesses: costs.accesses.iter().map(access).collect(),
+        totals: totals(costs, &costs.by_kind),
+        lines: totals(costs, &costs.by_line),
+        expressions: totals(costs, &costs.by_expression),
+        buffers: totals(costs, &costs.by_buffer),
+        findings: [],
+    }
+}
+
+pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
+    let report = Report {
+        schema: SCHEMA,
+        file: build.file.display().to_string(),
+        arch: build.arch.to_string(),
+        compiler: &build.compiler,
+        pipeline: build.pipeline.to_string(),
+        kernels: kernels.iter().map(kernel).collect(),
+    };
+    serde_json::to_string(&report).expect("every key is a string") + "\n"
+}

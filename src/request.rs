@@ -1,0 +1,80 @@
+//! What the user asked to have inspected.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum, ValueHint};
+
+use crate::arch::Arch;
+use crate::diagnostic::Failure;
+use crate::inspection::Pipeline;
+use crate::launch::LaunchFlags;
+
+#[derive(Clone)]
+pub struct Request {
+    pub file: PathBuf,
+    pub options: Options,
+}
+
+#[derive(Args, Clone)]
+pub struct Options {
+    /// The chip, sm_70 to sm_121 [default: what the file says, else sm_80]
+    #[arg(long)]
+    pub arch: Option<Arch>,
+    /// A kernel's symbol or name, or else part of one
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    #[command(flatten)]
+    pub launch: LaunchFlags,
+    /// Run every warp to its end, not a sample
+    #[arg(long)]
+    pub all_warps: bool,
+    /// Leave out ptxwatch's copy vectorizer, and show what LLVM alone emits
+    #[arg(long)]
+    pub stock: bool,
+    /// LLVM passes to run first [default: default<O3> for source, none for IR]
+    #[arg(long, value_name = "PIPELINE")]
+    pub passes: Option<String>,
+    /// The front end for source files: clang, nvcc, or the path of one
+    #[arg(long, value_name = "NAME", value_hint = ValueHint::CommandName)]
+    pub compiler: Option<PathBuf>,
+    /// The libLLVM to lower with [default: the Rust toolchain's]
+    #[arg(long, value_name = "PATH")]
+    pub llvm: Option<PathBuf>,
+    /// The file's language [default: by its extension]
+    #[arg(long, value_enum)]
+    pub lang: Option<Language>,
+    /// A folder to search for headers
+    #[arg(short = 'I', value_name = "FOLDER")]
+    pub includes: Vec<PathBuf>,
+    /// A macro to define
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Further flags for the front end
+    #[arg(last = true, value_name = "FLAGS", help_heading = "Arguments")]
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Language {
+    #[value(name = "cu", alias = "cuda", alias = "cuh")]
+    Cuda,
+    #[value(name = "ll", alias = "llvm")]
+    Ir,
+    #[value(name = "bc")]
+    Bitcode,
+    Ptx,
+}
+
+impl Request {
+    pub fn language(&self) -> Result<Language, Failure> {
+        let by_extension = || Language::from_str(self.file.extension()?.to_str()?, true).ok();
+        self.options.lang.or_else(by_extension).ok_or_else(|| {
+            let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .ll, .bc and .ptx, and --lang overrides the extension";
+            Failure::of_file(&self.file, cause)
+        })
+    }
+
+    pub fn pipeline(&self) -> Pipeline {
+        if self.options.stock { Pipeline::Stock } else { Pipeline::Vectorized }
+    }
+}

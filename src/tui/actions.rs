@@ -1,0 +1,206 @@
+//! What keys and the mouse do to the state.
+
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position;
+
+use super::app::{App, Grouping, Pane};
+use super::keys::Action;
+use super::overlay::Overlay;
+use crate::session::Command;
+
+const SIDEWAYS_STEP: i64 = 8;
+const WHEEL_STEP: i64 = 3;
+
+/// `index` moved by `by` in a ring of `length`.
+pub fn around(index: usize, by: i64, length: usize) -> usize {
+    (index as i64 + by).rem_euclid(length.max(1) as i64) as usize
+}
+
+/// Where `needle` is in `text`. Case counts only if the needle has a capital.
+pub fn matches(text: &str, needle: &str) -> Vec<usize> {
+    let folded = if needle.chars().any(char::is_uppercase) {
+        text.to_owned()
+    } else {
+        text.to_ascii_lowercase()
+    };
+    folded.match_indices(needle).map(|(at, _)| at).filter(|_| !needle.is_empty()).collect()
+}
+
+impl App {
+    pub fn act(&mut self, action: Action) {
+        match action {
+            Action::Line(by) => self.move_cursor(by),
+            Action::Page(by) => self
+                .move_cursor(by * (self.viewports[self.focus as usize].height as i64 - 1).max(1)),
+            Action::Edge(by) => self.move_cursor(by * i64::from(i32::MAX)),
+            Action::Sideways(by) if self.focus == Pane::Map => self.act(Action::Warp(by)),
+            Action::Sideways(by) => {
+                let viewport = self.viewport(self.focus);
+                viewport.left = viewport.left.saturating_add_signed((by * SIDEWAYS_STEP) as isize);
+            }
+            Action::Pane(by) => {
+                let panes = self.panes();
+                let index = panes.iter().position(|&pane| pane == self.focus).unwrap_or(0);
+                self.focus = panes[around(index, by, panes.len())];
+            }
+            Action::Zoom => self.is_zoomed ^= true,
+            Action::Access(by) => self.step_access(by),
+            Action::Search => self.overlay = Some(Overlay::search()),
+            Action::Match(by) => self.find_match(by),
+            Action::Kernel(by) => {
+                let count = self.build().map_or(0, |build| build.kernels.len());
+                self.switch_kernel(around(self.kernel, by, count));
+            }
+            Action::PickKernel => self.overlay = Some(Overlay::picker(self.kernel)),
+            Action::TogglePipeline => self.toggle_pipeline(),
+            Action::ToggleNoise => self.toggle_noise(),
+            Action::Regroup => {
+                let all =
+                    [Grouping::Instruction, Grouping::Expression, Grouping::Line, Grouping::Buffer];
+                self.grouping = all[around(self.grouping as usize, 1, all.len())];
+                self.viewport(Pane::Table).go_to(0);
+                self.link_from(Pane::Table);
+            }
+            Action::Warp(by) => self.step_warp(by),
+            Action::Block(by) => {
+                let threads = self.costs().map_or(0, |costs| costs.block.iter().product::<u32>());
+                self.step_warp(by * i64::from(threads.div_ceil(32)));
+            }
+            Action::Turn(by) => {
+                if let Some((query, Some(detail))) = &self.inspection.answer {
+                    let turn =
+                        self.moment.1.filter(|&turn| turn < detail.turns).unwrap_or(detail.turn);
+                    self.moment = (
+                        Some(query.warp),
+                        Some(around(turn as usize, by, detail.turns as usize) as u64),
+                    );
+                }
+            }
+            Action::EditLaunch => {
+                self.overlay = self.current_kernel().map(|_| Overlay::launch(self))
+            }
+            Action::Rebuild => self.commands.push(Command::Rebuild),
+            Action::Dismiss => (self.search, self.is_zoomed) = (String::new(), false),
+            Action::Help => self.overlay = Some(Overlay::Help),
+            // These need the terminal, so the event loop does them.
+            Action::Suspend | Action::Quit => {}
+        }
+    }
+
+    /// Returns whether the event changed anything.
+    pub fn mouse(&mut self, event: MouseEvent) -> bool {
+        let position = Position::new(event.column, event.row);
+        let Some(drawn) = self.drawn.iter().find(|drawn| drawn.area.contains(position)) else {
+            return false;
+        };
+        let (pane, row) =
+            (drawn.pane, drawn.rows.iter().find(|(y, _)| *y == event.row).map(|&(_, row)| row));
+        let viewport = self.viewport(pane);
+        match event.kind {
+            MouseEventKind::ScrollDown => viewport.top += WHEEL_STEP as usize,
+            MouseEventKind::ScrollUp => {
+                viewport.top = viewport.top.saturating_sub(WHEEL_STEP as usize)
+            }
+            MouseEventKind::Down(MouseButton::Left) if self.overlay.is_some() => {
+                self.overlay = None
+            }
+            MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left) => {
+                self.focus = pane;
+                if let Some(row) = row {
+                    self.viewport(pane).cursor = row;
+                    self.link_from(pane);
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn move_cursor(&mut self, by: i64) {
+        let pane = self.focus;
+        let length = self
+            .documents
+            .get(pane as usize)
+            .map_or(self.table_rows().len(), |document| document.rows.len());
+        let viewport = self.viewport(pane);
+        if pane == Pane::Map {
+            viewport.top = viewport.top.saturating_add_signed(by as isize);
+            return;
+        }
+        viewport.go_to(
+            viewport.cursor.saturating_add_signed(by as isize).min(length.saturating_sub(1)),
+        );
+        self.seek = None;
+        self.link_from(pane);
+    }
+
+    /// In the table's order, which is the worst first.
+    fn step_access(&mut self, by: i64) {
+        let Some(costs) = self.costs() else { return };
+        let ranked: Vec<usize> =
+            costs.by_instruction.iter().map(|total| total.accesses[0]).collect();
+        let next = ranked
+            .iter()
+            .position(|&index| Some(index) == self.selected)
+            .map_or(0, |at| around(at, by, ranked.len()));
+        if let Some(&access) = ranked.get(next) {
+            self.select_access(access);
+        }
+    }
+
+    fn step_warp(&mut self, by: i64) {
+        if let (Some(query), Some(costs)) = (self.query(), self.costs()) {
+            self.moment.0 =
+                Some(around(query.warp as usize, by, costs.warps_total as usize) as u64);
+        }
+    }
+
+    /// Goes to the next row that holds the search text; with `by` 0, the cursor's own row counts.
+    pub fn find_match(&mut self, by: i64) {
+        let pane =
+            if (self.focus as usize) < self.documents.len() { self.focus } else { Pane::Asm };
+        let (rows, cursor) =
+            (&self.documents[pane as usize].rows, self.viewports[pane as usize].cursor);
+        let mut order = (0..rows.len() as i64)
+            .map(|step| around(cursor, by + step * if by < 0 { -1 } else { 1 }, rows.len()));
+        match order.find(|&row| !matches(&rows[row].text, &self.search).is_empty()) {
+            Some(row) => {
+                self.focus = pane;
+                self.viewport(pane).go_to(row);
+                self.link_from(pane);
+            }
+            None if self.search.is_empty() => self.notice = Some("press / to search".to_owned()),
+            None => self.notice = Some(format!("no line of this pane holds “{}”", self.search)),
+        }
+    }
+
+    fn toggle_pipeline(&mut self) {
+        let Some(build) = self.build() else { return };
+        if build.ir.is_none() {
+            self.notice = Some(format!("{}, so there is nothing to vectorize", build.why_no_ir()));
+            return;
+        }
+        self.notice = (!build.has_twin).then(|| {
+            "this file has no copy to vectorize, so both pipelines give this code".to_owned()
+        });
+        self.changing_build(|app| app.pipeline = app.pipeline.other());
+    }
+
+    fn toggle_noise(&mut self) {
+        let number = |pane: Pane| {
+            Some(
+                self.documents[pane as usize]
+                    .rows
+                    .get(self.viewports[pane as usize].cursor)?
+                    .number,
+            )
+        };
+        let cursors = [Pane::Ir, Pane::Asm].map(|pane| (pane, number(pane)));
+        self.shows_noise ^= true;
+        self.load_listings();
+        for (pane, number) in cursors {
+            let row = number.and_then(|number| self.documents[pane as usize].row_of(number));
+            self.viewport(pane).go_to(row.unwrap_or(0));
+        }
+    }
+}

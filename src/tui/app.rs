@@ -1,0 +1,286 @@
+//! The state of the screen, and how it follows the inspection.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+use super::document::{Document, Viewport};
+use super::highlight::Grammar;
+use super::links::{Marks, Seek};
+use super::overlay::Overlay;
+use crate::diagnostic::{Diagnostic, Level};
+use crate::inspection::{
+    Access, Build, Change, Costs, Inspection, Kernel, Pipeline, Query, Stamp, Total, Update,
+};
+use crate::request::Request;
+use crate::session::Command;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pane {
+    Source,
+    Ir,
+    Asm,
+    Table,
+    Map,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grouping {
+    Instruction,
+    Expression,
+    Line,
+    Buffer,
+}
+
+/// Where a pane was drawn, and which of its rows each screen line showed.
+pub struct Drawn {
+    pub pane: Pane,
+    pub area: Rect,
+    pub rows: Vec<(u16, usize)>,
+}
+
+pub struct App {
+    pub file: PathBuf,
+    pub inspection: Inspection,
+    /// For the session, which the event loop hands them to.
+    pub commands: Vec<Command>,
+    pub pipeline: Pipeline,
+    /// A symbol or, until the first build, what `--kernel` says.
+    wanted_kernel: Option<String>,
+    pub kernel: usize,
+
+    /// Of the source, the IR and the assembly.
+    pub documents: [Document; 3],
+    pub source_path: Option<PathBuf>,
+    pub viewports: [Viewport; 5],
+    pub focus: Pane,
+    /// The pane whose cursor moved last, and so decides the marks.
+    pub anchor: Pane,
+    pub marks: Marks,
+    /// An index into the kernel's accesses.
+    pub selected: Option<usize>,
+    /// The access to select once there are costs.
+    pub seek: Option<Seek>,
+    /// The warp and the turn that the user stepped to in the map.
+    pub moment: (Option<u64>, Option<u64>),
+    asked: Option<(Stamp, Query)>,
+
+    pub grouping: Grouping,
+    pub is_zoomed: bool,
+    pub shows_noise: bool,
+    pub search: String,
+    pub overlay: Option<Overlay>,
+    /// Shown until the next key.
+    pub notice: Option<String>,
+    pub drawn: Vec<Drawn>,
+}
+
+impl App {
+    pub fn new(request: &Request) -> App {
+        App {
+            file: request.file.clone(),
+            inspection: Inspection::default(),
+            commands: Vec::new(),
+            pipeline: request.pipeline(),
+            wanted_kernel: request.options.kernel.clone(),
+            kernel: 0,
+            documents: [(); 3].map(|()| Document::empty()),
+            source_path: None,
+            viewports: Default::default(),
+            focus: Pane::Table,
+            anchor: Pane::Table,
+            marks: Marks::default(),
+            selected: None,
+            seek: Some(Seek::Costliest),
+            moment: (None, None),
+            asked: None,
+            grouping: Grouping::Instruction,
+            is_zoomed: false,
+            shows_noise: false,
+            search: String::new(),
+            overlay: None,
+            notice: None,
+            drawn: Vec::new(),
+        }
+    }
+
+    pub fn build(&self) -> Option<&Arc<Build>> {
+        self.inspection.build(self.pipeline)
+    }
+
+    pub fn current_kernel(&self) -> Option<&Kernel> {
+        self.build()?.kernels.get(self.kernel)
+    }
+
+    pub fn costs_of(&self, pipeline: Pipeline, kernel: usize) -> Option<&Arc<Costs>> {
+        self.inspection.costs(pipeline, kernel)?.as_ref().ok()
+    }
+
+    pub fn costs(&self) -> Option<&Arc<Costs>> {
+        self.costs_of(self.build()?.pipeline, self.kernel)
+    }
+
+    pub fn selected_access(&self) -> Option<&Access> {
+        self.costs()?.accesses.get(self.selected?)
+    }
+
+    pub fn table_rows(&self) -> &[Total] {
+        self.costs().map_or(&[], |costs| match self.grouping {
+            Grouping::Instruction => &costs.by_instruction,
+            Grouping::Expression => &costs.by_expression,
+            Grouping::Line => &costs.by_line,
+            Grouping::Buffer => &costs.by_buffer,
+        })
+    }
+
+    /// Those of a failed save, of a launch that cannot be, or else the build's warnings.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        let of_launch = self
+            .build()
+            .and_then(|build| self.inspection.costs(build.pipeline, self.kernel)?.as_ref().err());
+        match self.inspection.failure.as_ref().map(|(failure, _)| failure).or(of_launch) {
+            Some(failure) => &failure.0,
+            None => self.build().map_or(&[], |build| &build.warnings),
+        }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.inspection.failure.is_some()
+    }
+
+    /// The panes that have something to show.
+    pub fn panes(&self) -> Vec<Pane> {
+        let has_text = |pane: &Pane| {
+            self.documents.get(*pane as usize).is_none_or(|document| !document.rows.is_empty())
+        };
+        [Pane::Source, Pane::Ir, Pane::Asm, Pane::Table, Pane::Map]
+            .into_iter()
+            .filter(has_text)
+            .collect()
+    }
+
+    pub fn viewport(&mut self, pane: Pane) -> &mut Viewport {
+        &mut self.viewports[pane as usize]
+    }
+
+    pub fn take(&mut self, update: Update) {
+        let is_failure = matches!(update.change, Change::Failed(..));
+        let (was_stale, old_costs) = (self.is_stale(), self.costs().cloned());
+        self.changing_build(|app| app.inspection.apply(update));
+        if is_failure || was_stale != self.is_stale() {
+            self.show_problem_or_kernel(was_stale);
+        }
+        if self.costs().is_some_and(|costs| old_costs.is_none_or(|old| !Arc::ptr_eq(&old, costs))) {
+            self.find_place();
+        }
+    }
+
+    /// Makes a change, and keeps the user's place if it brings another build onto the screen.
+    pub fn changing_build(&mut self, change: impl FnOnce(&mut App)) {
+        let (before, place) = (self.build().cloned(), self.place());
+        change(self);
+        let Some(build) =
+            self.build().filter(|build| before.is_none_or(|old| !Arc::ptr_eq(&old, build)))
+        else {
+            return;
+        };
+        let named =
+            self.wanted_kernel.as_ref().and_then(|name| build.kernels_named(name).first().copied());
+        let kernel = named.unwrap_or(self.kernel.min(build.kernels.len().saturating_sub(1)));
+        self.seek = self.seek.take().or(place);
+        self.open_kernel(kernel);
+    }
+
+    pub fn switch_kernel(&mut self, kernel: usize) {
+        (self.viewports, self.anchor) = (Default::default(), Pane::Table);
+        (self.seek, self.moment) = (Some(Seek::Costliest), (None, None));
+        self.open_kernel(kernel);
+    }
+
+    fn open_kernel(&mut self, kernel: usize) {
+        (self.kernel, self.selected) = (kernel, None);
+        if let Some(symbol) = self.current_kernel().map(|kernel| kernel.symbol.clone()) {
+            self.commands.push(Command::Focus(symbol.clone(), self.pipeline));
+            self.wanted_kernel = Some(symbol);
+        }
+        self.load_listings();
+        if !self.is_stale() {
+            let shown = self.source_path.take().filter(|_| self.anchor == Pane::Source);
+            let home = self.current_kernel().and_then(|kernel| kernel.source.clone());
+            self.show_source(
+                shown.or(home.clone().map(|place| place.file)).unwrap_or(self.file.clone()),
+            );
+            if let (Some(home), Some(Seek::Costliest)) = (home, &self.seek) {
+                self.viewport(Pane::Source).go_to(home.line as usize - 1);
+            }
+        }
+        self.find_place();
+    }
+
+    pub fn load_listings(&mut self) {
+        let Some(build) = self.build().cloned() else { return };
+        let kernel = build.kernels.get(self.kernel).filter(|_| !self.shows_noise);
+        let ir = build
+            .ir
+            .as_ref()
+            .map(|ir| Document::of_listing(Grammar::Llvm, ir, kernel.map(|k| &k.ir_lines[..])));
+        self.documents[Pane::Ir as usize] = ir.unwrap_or(Document::empty());
+        self.documents[Pane::Asm as usize] =
+            Document::of_listing(Grammar::Ptx, &build.asm, kernel.map(|k| &k.asm_lines[..]));
+    }
+
+    pub fn show_source(&mut self, path: PathBuf) {
+        if self.source_path.as_ref() == Some(&path) {
+            return;
+        }
+        let of_failure = self.inspection.failure.iter().flat_map(|(_, sources)| sources);
+        let source = of_failure
+            .chain(self.build().iter().flat_map(|build| &build.sources))
+            .find(|source| source.path == path);
+        self.documents[Pane::Source as usize] =
+            source.map_or(Document::empty(), Document::of_source);
+        self.source_path = Some(path);
+    }
+
+    /// A failure takes the source pane to its first error. The cursor stays, to be come back to.
+    fn show_problem_or_kernel(&mut self, was_stale: bool) {
+        let error = self.diagnostics().iter().find(|d| d.level == Level::Error && d.place.line > 0);
+        match error.map(|error| error.place.clone()).filter(|_| self.is_stale()) {
+            Some(place) => {
+                self.source_path = None;
+                self.show_source(place.file);
+                let row = place.line as usize - 1;
+                self.viewport(Pane::Source).reveal = Some((row, row + 1));
+            }
+            None if was_stale => {
+                let viewport = self.viewport(Pane::Source);
+                viewport.go_to(viewport.cursor);
+            }
+            None => {}
+        }
+    }
+
+    pub fn query(&self) -> Option<Query> {
+        let access = self.selected_access().filter(|access| access.requests > 0)?;
+        let (pipeline, warp) = (self.build()?.pipeline, self.moment.0.unwrap_or(access.worst_warp));
+        let Access { asm_line, direction, space, .. } = *access;
+        Some(Query {
+            pipeline,
+            kernel: self.kernel,
+            asm_line,
+            direction,
+            space,
+            warp,
+            turn: self.moment.1,
+        })
+    }
+
+    /// Asks for what the map should show, unless that has been asked.
+    pub fn ask(&mut self) {
+        let wanted = self.query().map(|query| (self.inspection.stamp(), query));
+        if std::mem::replace(&mut self.asked, wanted) != wanted {
+            self.commands.extend(wanted.map(|(_, query)| Command::Ask(query)));
+        }
+    }
+}

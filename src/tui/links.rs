@@ -1,0 +1,210 @@
+//! From the cursor in one pane to the marked lines in all the others.
+
+use std::collections::BTreeSet;
+
+use super::app::{App, Pane};
+use crate::diagnostic::Place;
+use crate::inspection::{Access, Build, Direction, Line, Listing, Space};
+
+/// The linked line numbers of the source, the IR and the assembly.
+#[derive(Default)]
+pub struct Marks(pub [BTreeSet<u32>; 3]);
+
+/// An access to look for in costs that are yet to come.
+pub enum Seek {
+    Costliest,
+    /// The `nth` of its kind on that source line or, if the line has moved, in the kernel.
+    Like {
+        kind: (Direction, Space),
+        line: Option<u32>,
+        nth_on_line: usize,
+        nth: usize,
+    },
+}
+
+fn kind(access: &Access) -> (Direction, Space) {
+    (access.direction, access.space)
+}
+
+fn source_line(access: &Access) -> Option<u32> {
+    access.source.as_ref().map(|place| place.line)
+}
+
+impl App {
+    /// Where the user is, if that is at an access, whose line numbers the next build may change.
+    pub fn place(&self) -> Option<Seek> {
+        let access = self.selected_access().filter(|_| self.anchor != Pane::Source)?;
+        let earlier = self.costs()?.accesses[..self.selected?]
+            .iter()
+            .filter(|other| kind(other) == kind(access));
+        let line = source_line(access);
+        let nth_on_line = earlier.clone().filter(|other| source_line(other) == line).count();
+        Some(Seek::Like { kind: kind(access), line, nth_on_line, nth: earlier.count() })
+    }
+
+    /// Puts the cursors back after the build or its costs have changed.
+    pub fn find_place(&mut self) {
+        let Some(costs) = self.costs().cloned() else {
+            self.marks = Marks::default();
+            return;
+        };
+        let costliest = costs.by_instruction.first().map(|total| total.accesses[0]);
+        let sought = match self.seek.take() {
+            None if self.anchor != Pane::Table => None,
+            None => self.selected.filter(|&index| index < costs.accesses.len()).or(costliest),
+            Some(Seek::Costliest) => costliest,
+            Some(Seek::Like { kind: wanted, line, nth_on_line, nth }) => {
+                let alike = (0..costs.accesses.len())
+                    .filter(|&index| kind(&costs.accesses[index]) == wanted);
+                let on_line =
+                    alike.clone().filter(|&index| source_line(&costs.accesses[index]) == line);
+                on_line.take(nth_on_line + 1).last().or(alike.take(nth + 1).last()).or(costliest)
+            }
+        };
+        match sought {
+            Some(access) => self.select_access(access),
+            None => self.link_from(self.anchor),
+        }
+    }
+
+    pub fn select_access(&mut self, index: usize) {
+        let Some(line) = self.costs().and_then(|costs| Some(costs.accesses.get(index)?.asm_line))
+        else {
+            return;
+        };
+        let has_row = self.table_rows().iter().any(|total| total.accesses.contains(&index));
+        self.anchor = if has_row && self.focus != Pane::Asm { Pane::Table } else { Pane::Asm };
+        self.mark(None, BTreeSet::new(), BTreeSet::from([line]), Some(index));
+    }
+
+    /// Follows the cursor of `pane`.
+    pub fn link_from(&mut self, pane: Pane) {
+        let Some(build) = self.build().cloned() else { return };
+        self.anchor = pane;
+        let cursor = self.viewports[pane as usize].cursor;
+        let number = self
+            .documents
+            .get(pane as usize)
+            .and_then(|document| Some(document.rows.get(cursor)?.number));
+        let lines_of = |pane: Pane, listing: Option<&Listing>, test: &dyn Fn(&Line) -> bool| {
+            let numbers = self.documents[pane as usize].rows.iter().map(|row| row.number);
+            numbers
+                .filter(|&number| {
+                    listing.and_then(|listing| listing.line(number)).is_some_and(test)
+                })
+                .collect()
+        };
+        let (ir, asm): (BTreeSet<u32>, BTreeSet<u32>) = match pane {
+            // The text of a failed save is not the text that the old links are into.
+            Pane::Source if self.is_stale() => return,
+            Pane::Source => {
+                let is_here = |place: &Place| {
+                    (Some(place.line), Some(&place.file)) == (number, self.source_path.as_ref())
+                };
+                let test = |line: &Line| line.source.as_ref().is_some_and(is_here);
+                (
+                    lines_of(Pane::Ir, build.ir.as_ref(), &test),
+                    lines_of(Pane::Asm, Some(&build.asm), &test),
+                )
+            }
+            Pane::Ir => {
+                let test =
+                    |line: &Line| number.is_some_and(|number| line.ir_lines.contains(&number));
+                (number.into_iter().collect(), lines_of(Pane::Asm, Some(&build.asm), &test))
+            }
+            Pane::Asm => (BTreeSet::new(), number.into_iter().collect()),
+            Pane::Table | Pane::Map => {
+                let (Some(costs), Some(total)) = (self.costs(), self.table_rows().get(cursor))
+                else {
+                    return;
+                };
+                (
+                    BTreeSet::new(),
+                    total.accesses.iter().map(|&index| costs.accesses[index].asm_line).collect(),
+                )
+            }
+        };
+        let selected = self.costs().and_then(|costs| {
+            let in_row = self.table_rows().get(cursor).filter(|_| pane == Pane::Table);
+            let is_marked = |index: &usize| match in_row {
+                Some(total) => total.accesses.contains(index),
+                None => asm.contains(&costs.accesses[*index].asm_line),
+            };
+            costs
+                .by_instruction
+                .iter()
+                .map(|total| total.accesses[0])
+                .chain(0..costs.accesses.len())
+                .find(is_marked)
+        });
+        self.mark(Some(pane), ir, asm, selected);
+    }
+
+    /// Marks these lines and their origins, and brings every pane but `from` to them.
+    fn mark(
+        &mut self,
+        from: Option<Pane>,
+        mut ir: BTreeSet<u32>,
+        asm: BTreeSet<u32>,
+        selected: Option<usize>,
+    ) {
+        let Some(build) = self.build().cloned() else { return };
+        if std::mem::replace(&mut self.selected, selected).is_some_and(|old| Some(old) != selected)
+        {
+            self.moment.1 = None;
+            self.viewport(Pane::Map).top = 0;
+        }
+        if from != Some(Pane::Ir) {
+            ir.extend(
+                asm.iter()
+                    .filter_map(|&number| build.asm.line(number))
+                    .flat_map(|line| &line.ir_lines),
+            );
+        }
+        let access = self.selected_access().cloned();
+        let places = places_of(&build, &ir, &asm);
+        let main_place =
+            access.as_ref().and_then(|access| access.source.as_ref()).or(places.first().copied());
+        if let Some(place) = main_place.filter(|_| from != Some(Pane::Source) && !self.is_stale()) {
+            self.show_source(place.file.clone());
+        }
+        let is_shown = |place: &&&Place| Some(&place.file) == self.source_path.as_ref();
+        self.marks =
+            Marks([places.iter().filter(is_shown).map(|place| place.line).collect(), ir, asm]);
+
+        let (ir_line, asm_line) =
+            access.as_ref().map_or((None, None), |access| (access.ir_line, Some(access.asm_line)));
+        for (pane, preferred) in [
+            (Pane::Source, main_place.map(|place| place.line)),
+            (Pane::Ir, ir_line),
+            (Pane::Asm, asm_line),
+        ] {
+            let (marks, document) = (&self.marks.0[pane as usize], &self.documents[pane as usize]);
+            let row = |number: Option<&u32>| document.row_of(*number?);
+            let cursor = row(preferred.as_ref()).or(row(marks.first()));
+            if let Some(cursor) =
+                cursor.filter(|_| from != Some(pane) && !(pane == Pane::Source && self.is_stale()))
+            {
+                let ends = [row(marks.first()), row(marks.last())].map(|end| end.unwrap_or(cursor));
+                let viewport = self.viewport(pane);
+                (viewport.cursor, viewport.reveal) =
+                    (cursor, Some((cursor.min(ends[0]), cursor.max(ends[1]))));
+            }
+        }
+        let row = self
+            .table_rows()
+            .iter()
+            .position(|total| selected.is_some_and(|index| total.accesses.contains(&index)));
+        if let Some(row) = row.filter(|_| from != Some(Pane::Table)) {
+            self.viewport(Pane::Table).go_to(row);
+        }
+    }
+}
+
+fn places_of<'b>(build: &'b Build, ir: &BTreeSet<u32>, asm: &BTreeSet<u32>) -> Vec<&'b Place> {
+    let of_ir = ir.iter().filter_map(|&number| build.ir.as_ref()?.line(number));
+    of_ir
+        .chain(asm.iter().filter_map(|&number| build.asm.line(number)))
+        .filter_map(|line| line.source.as_ref())
+        .collect()
+}

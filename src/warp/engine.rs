@@ -1,0 +1,287 @@
+//! Executes the steps of a block.
+
+use super::flow::{Flow, State};
+use super::locals::Locals;
+use super::value::{Lanes, Origin, Symbols, Value};
+use super::{Launch, Outcome, Presence, Request, across, doubt, eval, volume};
+use crate::isa::{
+    Address, End, LANES, Mask, Op, Program, Reg, Space, Special, Step, Ty, address, lanes_of,
+    mask_where,
+};
+
+/// Runs one warp after another.
+pub struct Engine<'p> {
+    program: &'p Program,
+    launch: &'p Launch,
+    flow: Flow<'p>,
+    state: State,
+    warp: u64,
+    /// The lanes that wait at other blocks than the running one.
+    elsewhere: Mask,
+}
+
+impl<'p> Engine<'p> {
+    pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
+        let (locals, symbols, outcome) =
+            (Locals::default(), Symbols::default(), Outcome::default());
+        let state = State { registers: Vec::new(), locals, symbols, outcome };
+        Engine { program, launch, flow: Flow::new(program), state, warp: 0, elsewhere: 0 }
+    }
+
+    /// Runs `warp` to its end or for about `most_steps`, and shows `observe` each request.
+    pub fn run(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        mut observe: impl FnMut(&Request<'_>),
+    ) -> Outcome {
+        self.start(warp);
+        while let Some((index, lanes)) = self.flow.next(&mut self.state) {
+            let block = &self.program.blocks[index];
+            let outcome = &mut self.state.outcome;
+            if outcome.steps > most_steps {
+                outcome.is_cut_short = true;
+                break;
+            }
+            outcome.steps += block.steps.len() as u64 + 1;
+            outcome.instructions += u64::from(block.instructions);
+            self.elsewhere = self.flow.elsewhere();
+            for step in &block.steps {
+                self.execute(step, lanes, &mut observe);
+            }
+            match block.end {
+                End::Jump(to) => self.flow.send(to, lanes, 0, &mut self.state),
+                End::Branch { condition, then, otherwise } => {
+                    self.flow.branch(index, condition, [then, otherwise], lanes, &mut self.state);
+                }
+                End::GiveUp => self.state.outcome.is_cut_short = true,
+                End::Exit | End::Trap => {}
+            }
+        }
+        std::mem::take(&mut self.state.outcome)
+    }
+
+    fn start(&mut self, warp: u64) {
+        self.warp = warp;
+        let registers = &mut self.state.registers;
+        registers.clear();
+        registers.resize(self.program.registers, Value::varying(Origin::default()));
+        for &(register, number) in &self.program.constants {
+            registers[register as usize] = Value::flat(number);
+        }
+        self.state.locals.forget();
+        let threads =
+            volume(self.launch.block) - warp % self.launch.warps_per_block() * LANES as u64;
+        self.flow.start(Mask::MAX >> (LANES as u64).saturating_sub(threads));
+    }
+
+    fn register(&self, register: Reg) -> &Value {
+        &self.state.registers[register as usize]
+    }
+
+    #[inline]
+    fn execute(&mut self, step: &Step, in_block: Presence, observe: &mut impl FnMut(&Request<'_>)) {
+        let (lanes, maybe_guarded) = match step.guard.map(|guard| self.register(guard)) {
+            None => (in_block, 0),
+            Some(guard) => (
+                in_block.under(guard).only(guard.truth() | guard.unknown),
+                guard.unknown & in_block.may,
+            ),
+        };
+        if lanes.may == 0 {
+            return;
+        }
+        let origin = Origin { line: step.line, is_from_global: false };
+        let State { registers, symbols, .. } = &mut self.state;
+        let (to, mut result) = match step.op {
+            Op::Compute { func, ty, to, from } => {
+                let operands @ [a, b, c] = from.map(|register| &registers[register as usize]);
+                let unknown = a.unknown | b.unknown | c.unknown | doubt::undefined(func, ty, b);
+                let result = if unknown & lanes.may != 0 {
+                    doubt::compute(func, ty, operands, lanes.may, step.line, symbols)
+                } else if a.is_flat && b.is_flat && c.is_flat {
+                    Value::flat(eval::once(func, ty, a.lanes[0], b.lanes[0], c.lanes[0]))
+                } else {
+                    Value::known(eval::in_lanes(func, ty, [&a.lanes, &b.lanes, &c.lanes]))
+                };
+                (to, result)
+            }
+            Op::Across { func, to, value, among } => {
+                let (value, among) = (&registers[value as usize], &registers[among as usize]);
+                (to, across::compute(func, value, among, lanes, step.line, symbols))
+            }
+            Op::Unknown { to, common } => (to, Value::unknown(origin, common, symbols)),
+            Op::Special { to, which } => (to, self.special(which)),
+            Op::Argument { to, index } => {
+                let start = if self.program.arguments[index].is_pointer {
+                    address::of_argument(index)
+                } else {
+                    0
+                };
+                (to, Value::flat(start.wrapping_add(self.launch.arguments[index])))
+            }
+            Op::Read { to, at, ty } => (to, self.read(at, ty, lanes.may, origin)),
+            Op::Access { site, at, extent } => {
+                return self.access(site, at, extent, lanes, observe);
+            }
+            Op::Write { value, at, ty } => return self.write(value, at, ty, lanes, maybe_guarded),
+            Op::ForgetLocals => return self.state.locals.forget(),
+            Op::Barrier => return,
+        };
+
+        let register = &mut self.state.registers[to as usize];
+        if maybe_guarded != 0 {
+            result.join(
+                register,
+                maybe_guarded,
+                lanes.together,
+                lanes.origin,
+                &mut self.state.symbols,
+            );
+        }
+        if (in_block.may | self.elsewhere) & !lanes.may == 0 {
+            *register = result;
+        } else {
+            register.blend(&result, lanes.may);
+        }
+    }
+
+    fn special(&self, which: Special) -> Value {
+        match which {
+            Special::Thread(axis) => {
+                let [width, height, _] = self.launch.block.map(u64::from);
+                let mut thread = self.launch.thread_of(self.warp, 0);
+                // Counting up saves two divisions a lane.
+                let lanes: Lanes = std::array::from_fn(|_| {
+                    let own @ [x, y, z] = thread;
+                    thread = match (x + 1 < width, y + 1 < height) {
+                        (true, _) => [x + 1, y, z],
+                        (false, true) => [0, y + 1, z],
+                        (false, false) => [0, 0, z + 1],
+                    };
+                    own[axis]
+                });
+                Value {
+                    is_flat: lanes.iter().all(|&index| index == lanes[0]),
+                    ..Value::known(lanes)
+                }
+            }
+            Special::Lane => Value::known(std::array::from_fn(|lane| lane as u64)),
+            Special::Block(axis) => Value::flat(self.launch.block_of(self.warp)[axis]),
+            Special::BlockSize(axis) => Value::flat(self.launch.block[axis].into()),
+            Special::GridSize(axis) => Value::flat(self.launch.grid[axis].into()),
+        }
+    }
+
+    /// The known part of each lane's address, as a generic one.
+    #[inline]
+    fn addresses(&self, at: Address) -> Lanes {
+        let base = &self.register(at.base).lanes;
+        match at.space.map_or(0, address::window) {
+            0 => base.map(|x| x.wrapping_add_signed(at.offset)),
+            window => {
+                base.map(|x| window.wrapping_add(Ty::S32.extend(x.wrapping_add_signed(at.offset))))
+            }
+        }
+    }
+
+    /// The space of one lane's address.
+    fn space(&self, at: Address, addresses: &Lanes, lane: usize) -> Space {
+        let base = self.register(at.base);
+        at.space.unwrap_or_else(|| match address::space(addresses[lane]) {
+            // A table of pointers in global memory is the host's work, and the host has no others.
+            Space::Unknown if !base.is_known(1 << lane) && base.origin.is_from_global => {
+                Space::Global
+            }
+            space => space,
+        })
+    }
+
+    #[inline]
+    fn access(
+        &self,
+        site: usize,
+        at: Address,
+        extent: Reg,
+        lanes: Presence,
+        observe: &mut impl FnMut(&Request<'_>),
+    ) {
+        let (base, extent, addresses) =
+            (self.register(at.base), self.register(extent), self.addresses(at));
+        let mut left = lanes.may;
+        while let Some(first) = lanes_of(left).next() {
+            let space = self.space(at, &addresses, first);
+            let alike = match at.space {
+                Some(_) => left,
+                None => left & mask_where(|lane| self.space(at, &addresses, lane) == space),
+            };
+            left &= !alike;
+            observe(&Request {
+                site,
+                space,
+                lanes: lanes.only(alike),
+                addresses: &addresses,
+                unknown: base.unknown & alike,
+                common: base.common & alike,
+                alignment: 1 << base.zeros,
+                origin: if extent.is_known(alike) { base.origin.line } else { extent.origin.line },
+                extent: (extent.is_known(alike) && extent.is_same(alike))
+                    .then(|| extent.first(alike) & 0xffff_ffff),
+                is_extra: self.flow.is_extra(),
+            });
+        }
+    }
+
+    /// Each offset in local memory that some of `lanes` are known to address, with those lanes.
+    fn local_places(&self, at: Address, lanes: Mask) -> Vec<(i64, Mask)> {
+        let addresses = self.addresses(at);
+        let mut left = lanes & !self.register(at.base).unknown;
+        left &= mask_where(|lane| address::space(addresses[lane]) == Space::Local);
+        let mut places = Vec::new();
+        while let Some(first) = lanes_of(left).next() {
+            let alike = left & mask_where(|lane| addresses[lane] == addresses[first]);
+            places.push((address::offset(addresses[first]), alike));
+            left &= !alike;
+        }
+        places
+    }
+
+    fn read(&mut self, at: Address, ty: Ty, lanes: Mask, mut origin: Origin) -> Value {
+        let space = self.space(at, &self.addresses(at), lanes.trailing_zeros() as usize);
+        origin.is_from_global = matches!(space, Space::Global | Space::Const) && ty.bits == 64;
+        let is_common = self.register(at.base).is_same(lanes)
+            && !matches!(space, Space::Local | Space::Unknown);
+        let mut result = Value::unknown(origin, is_common, &mut self.state.symbols);
+        if at.may_be_local() {
+            for (offset, alike) in self.local_places(at, lanes) {
+                result.blend(&self.state.locals.read(offset, ty, alike, origin), alike);
+            }
+        }
+        result
+    }
+
+    fn write(&mut self, value: Reg, at: Address, ty: Ty, lanes: Presence, maybe_guarded: Mask) {
+        let addresses = self.addresses(at);
+        let mut lost = lanes_of(self.register(at.base).unknown & lanes.may);
+        if lost
+            .any(|lane| matches!(self.space(at, &addresses, lane), Space::Local | Space::Unknown))
+        {
+            return self.state.locals.forget();
+        }
+        for (offset, alike) in self.local_places(at, lanes.may) {
+            let mut value = self.register(value).clone();
+            // Memory is not copied at a fork, so a lane that is in two places keeps what both may see.
+            let forked = alike & (self.elsewhere | maybe_guarded);
+            if forked != 0 {
+                let old = self.state.locals.read(
+                    offset,
+                    ty,
+                    forked,
+                    Origin { line: lanes.origin, is_from_global: false },
+                );
+                value.join(&old, forked, lanes.together, lanes.origin, &mut self.state.symbols);
+            }
+            self.state.locals.write(offset, ty, &value, alike, self.state.outcome.steps);
+        }
+    }
+}

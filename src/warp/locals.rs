@@ -1,0 +1,80 @@
+//! The contents of local memory, so that a value stored there can be read back.
+
+use std::collections::BTreeMap;
+
+use super::value::{Origin, Value};
+use crate::isa::{Mask, Ty, lanes_of};
+
+const WIDEST: i64 = 8;
+
+struct Cell {
+    value: Value,
+    /// The lanes in which nothing has overwritten any of it.
+    valid: Mask,
+    written_at: u64,
+}
+
+/// Cells by offset and size.
+#[derive(Default)]
+pub struct Locals(BTreeMap<(i64, i64), Cell>);
+
+impl Locals {
+    pub fn forget(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn forget_written_since(&mut self, step: u64) {
+        self.0.retain(|_, cell| cell.written_at <= step);
+    }
+
+    pub fn write(&mut self, offset: i64, ty: Ty, value: &Value, lanes: Mask, step: u64) {
+        let size = i64::from(ty.bits / 8);
+        for (&(start, length), cell) in self.0.range_mut((offset - WIDEST, 0)..(offset + size, 0)) {
+            if start + length > offset {
+                cell.valid &= !lanes;
+            }
+        }
+        let cell = self.0.entry((offset, size)).or_insert_with(|| Cell {
+            value: value.clone(),
+            valid: 0,
+            written_at: 0,
+        });
+        cell.value.blend(value, lanes);
+        (cell.valid, cell.written_at) = (cell.valid | lanes, step);
+    }
+
+    /// What these lanes find at `offset`. Bytes that were not written are unknown from `origin`.
+    pub fn read(&self, offset: i64, ty: Ty, lanes: Mask, origin: Origin) -> Value {
+        let size = i64::from(ty.bits / 8);
+        let mut result = Value::varying(origin);
+        let mut missing = lanes;
+        if let Some(cell) = self.0.get(&(offset, size)) {
+            result.blend(&cell.value, cell.valid & lanes);
+            missing &= !cell.valid;
+        }
+        result.is_flat = false;
+        for lane in lanes_of(missing) {
+            let bytes =
+                (0..size).map(|index| Some(self.byte(offset + index, lane)? << (8 * index)));
+            if let Some(number) = bytes.sum() {
+                result.lanes[lane] = number;
+                result.unknown &= !(1 << lane);
+            }
+        }
+        for lane in lanes_of(lanes & !result.unknown) {
+            result.lanes[lane] = ty.extend(result.lanes[lane]);
+        }
+        if ty.bits < 32 && !result.is_same(lanes) {
+            result.common = 0;
+        }
+        result
+    }
+
+    fn byte(&self, offset: i64, lane: usize) -> Option<u64> {
+        self.0.range((offset - WIDEST, 0)..(offset + 1, 0)).find_map(|(&(start, length), cell)| {
+            let is_known = (cell.valid & !cell.value.unknown) >> lane & 1 != 0;
+            (is_known && offset < start + length)
+                .then(|| cell.value.lanes[lane] >> (8 * (offset - start)) & 0xff)
+        })
+    }
+}

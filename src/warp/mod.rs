@@ -1,0 +1,107 @@
+//! Runs a [`Program`] a warp at a time, on real thread indices, and reports its memory requests.
+//!
+//! Loaded data is unknown, and so is all that depends on it: see [`value`]. A branch on unknown data
+//! runs both ways, and a loop whose end is unknown runs until what it changes is unknown: see [`flow`].
+//! Warps don't see each other, so what one reads from shared memory is unknown too.
+
+mod across;
+mod doubt;
+mod engine;
+mod eval;
+mod flow;
+mod liveness;
+mod locals;
+mod value;
+
+pub use engine::Engine;
+pub use value::Lanes;
+
+use crate::isa::{LANES, Mask, Space};
+
+#[derive(Clone, PartialEq)]
+pub struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// For each of the program's arguments. A pointer's is an offset into its buffer.
+    pub arguments: Vec<u64>,
+}
+
+fn volume(shape: [u32; 3]) -> u64 {
+    shape.into_iter().map(u64::from).product()
+}
+
+fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u64; 3] {
+    let (x, y) = (u64::from(x), u64::from(y));
+    [index % x, index / x % y, index / x / y]
+}
+
+/// Warps are numbered through the whole launch, block after block.
+impl Launch {
+    pub fn warps_per_block(&self) -> u64 {
+        volume(self.block).div_ceil(LANES as u64)
+    }
+
+    pub fn warps(&self) -> u64 {
+        volume(self.grid).saturating_mul(self.warps_per_block())
+    }
+
+    pub fn block_of(&self, warp: u64) -> [u64; 3] {
+        coordinates(warp / self.warps_per_block(), self.grid)
+    }
+
+    pub fn thread_of(&self, warp: u64, lane: usize) -> [u64; 3] {
+        coordinates(warp % self.warps_per_block() * LANES as u64 + lane as u64, self.block)
+    }
+}
+
+/// The lanes at some point of the program.
+#[derive(Clone, Copy)]
+pub struct Presence {
+    /// Those that may be there, and those of them that certainly are.
+    pub may: Mask,
+    pub sure: Mask,
+    /// Whether the lanes that are not sure are either all there or none is.
+    pub together: bool,
+    /// The line whose unknown result left lanes unsure.
+    pub origin: u32,
+}
+
+impl Presence {
+    pub fn unsure(self) -> Mask {
+        self.may & !self.sure
+    }
+
+    pub fn only(self, lanes: Mask) -> Presence {
+        Presence { may: self.may & lanes, sure: self.sure & lanes, ..self }
+    }
+}
+
+/// One execution of a memory instruction by a warp.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub site: usize,
+    pub space: Space,
+    pub lanes: Presence,
+    /// Generic addresses. In an `unknown` lane, only the known part.
+    pub addresses: &'a Lanes,
+    pub unknown: Mask,
+    /// The unknown lanes that all lack the same number, a multiple of `alignment`.
+    pub common: Mask,
+    pub alignment: u64,
+    /// The line whose result is unknown, or 0 for a register that was never written.
+    pub origin: u32,
+    pub extent: Option<u64>,
+    /// From a turn of a loop that ran only to find what the loop changes. It widens a range, and
+    /// counts as no request.
+    pub is_extra: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub steps: u64,
+    /// Of the assembly, including those that needed no step.
+    pub instructions: u64,
+    pub is_cut_short: bool,
+    /// Each loop whose number of turns is unknown, with the line that made it so.
+    pub open_loops: Vec<(usize, u32)>,
+}

@@ -1,0 +1,176 @@
+//! What a register holds in the 32 lanes.
+//!
+//! A lane is *known*; or *common*, a known offset from one unknown number that the lanes share; or
+//! plain *unknown*. An unknown lane still keeps the known part of a sum, so a pointer plus a loaded
+//! index remembers its buffer.
+
+use crate::isa::{LANES, Mask, Space, address, lanes_of, mask_where};
+
+pub type Lanes = [u64; LANES];
+
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    pub line: u32,
+    pub is_from_global: bool,
+}
+
+#[derive(Clone)]
+pub struct Value {
+    pub lanes: Lanes,
+    /// A promise that all of `lanes` are equal.
+    pub is_flat: bool,
+    pub unknown: Mask,
+    pub common: Mask,
+    /// Names the common number, which has this many trailing zeros.
+    pub symbol: u64,
+    pub zeros: u32,
+    pub origin: Origin,
+}
+
+/// Hands out names for common numbers.
+#[derive(Default)]
+pub struct Symbols(u64);
+
+impl Symbols {
+    pub fn fresh(&mut self) -> u64 {
+        self.0 += 1;
+        self.0
+    }
+}
+
+impl Value {
+    pub fn known(lanes: Lanes) -> Value {
+        Value {
+            lanes,
+            is_flat: false,
+            unknown: 0,
+            common: 0,
+            symbol: 0,
+            zeros: 0,
+            origin: Origin::default(),
+        }
+    }
+
+    pub fn flat(number: u64) -> Value {
+        Value { is_flat: true, ..Value::known([number; LANES]) }
+    }
+
+    pub fn varying(origin: Origin) -> Value {
+        Value { unknown: Mask::MAX, origin, ..Value::flat(0) }
+    }
+
+    pub fn unknown(origin: Origin, is_common: bool, symbols: &mut Symbols) -> Value {
+        let common = if is_common { Mask::MAX } else { 0 };
+        Value { common, symbol: symbols.fresh(), ..Value::varying(origin) }
+    }
+
+    pub fn is_known(&self, lanes: Mask) -> bool {
+        self.unknown & lanes == 0
+    }
+
+    pub fn is_common(&self, lanes: Mask) -> bool {
+        lanes & !self.common == 0
+    }
+
+    /// Whether the distances between these lanes are known.
+    pub fn has_shape(&self, lanes: Mask) -> bool {
+        self.is_known(lanes) || self.is_common(lanes)
+    }
+
+    /// The known part of the first of `lanes`.
+    pub fn first(&self, lanes: Mask) -> u64 {
+        self.lanes[lanes.trailing_zeros() as usize % LANES]
+    }
+
+    /// Whether these lanes hold one number, known or not.
+    pub fn is_same(&self, lanes: Mask) -> bool {
+        let first = self.first(lanes);
+        self.has_shape(lanes)
+            && (self.is_flat || lanes_of(lanes).all(|lane| self.lanes[lane] == first))
+    }
+
+    /// The lanes in which a predicate is known to be true.
+    #[inline]
+    pub fn truth(&self) -> Mask {
+        let set = match self.is_flat {
+            true => Mask::from(self.lanes[0] & 1 != 0).wrapping_neg(),
+            false => mask_where(|lane| self.lanes[lane] & 1 != 0),
+        };
+        set & !self.unknown
+    }
+
+    /// Takes these lanes from `other`. Lanes left that shared another number become plain unknown.
+    pub fn blend(&mut self, other: &Value, lanes: Mask) {
+        for lane in lanes_of(lanes) {
+            self.lanes[lane] = other.lanes[lane];
+        }
+        self.is_flat =
+            self.is_flat && other.is_flat && self.lanes.iter().all(|&x| x == other.lanes[0]);
+        self.unknown = self.unknown & !lanes | other.unknown & lanes;
+        self.common &= !lanes;
+        if other.common & lanes != 0 {
+            let kept = if self.symbol == other.symbol { self.common } else { 0 };
+            (self.common, self.symbol, self.zeros) =
+                (kept | other.common & lanes, other.symbol, other.zeros);
+        }
+        if !other.is_known(lanes) {
+            self.origin = other.origin;
+        }
+    }
+
+    /// Makes these lanes stand for either value. `together` says that all of them make the same
+    /// choice, which depends on `line`. Returns whether less is known than before.
+    pub fn join(
+        &mut self,
+        other: &Value,
+        lanes: Mask,
+        together: bool,
+        line: u32,
+        symbols: &mut Symbols,
+    ) -> bool {
+        let same_symbol = if self.symbol == other.symbol { self.common & other.common } else { 0 };
+        let same_kind = !(self.unknown | other.unknown) | same_symbol;
+        let differing =
+            lanes & !(same_kind & mask_where(|lane| self.lanes[lane] == other.lanes[lane]));
+        if differing == 0 {
+            return false;
+        }
+        let mut joined = self.clone();
+        joined.origin = match [&*self, other].into_iter().find(|value| !value.is_known(lanes)) {
+            Some(unknown) => unknown.origin,
+            None => Origin { line, is_from_global: false },
+        };
+
+        let distance = other.first(lanes).wrapping_sub(self.first(lanes));
+        let is_shifted =
+            lanes_of(lanes).all(|l| other.lanes[l].wrapping_sub(self.lanes[l]) == distance);
+        let stays_common =
+            together && is_shifted && self.has_shape(lanes) && other.has_shape(lanes);
+        let changed = if stays_common { lanes } else { differing };
+        for lane in lanes_of(changed) {
+            joined.lanes[lane] = either_region(self.lanes[lane], other.lanes[lane]);
+        }
+        (joined.is_flat, joined.unknown, joined.common) = (false, changed, 0);
+        let mut is_weaker = changed & (!self.unknown | self.common) != 0;
+        if stays_common {
+            let zeros = |value: &Value| if value.is_known(lanes) { 63 } else { value.zeros };
+            joined.zeros = zeros(self).min(zeros(other)).min(distance.trailing_zeros());
+            (joined.common, joined.symbol) = (lanes, symbols.fresh());
+            is_weaker = self.is_known(lanes) || joined.zeros < self.zeros;
+        }
+        self.blend(&joined, changed);
+        is_weaker
+    }
+}
+
+/// `a`, moved to a region that doesn't claim more than `a` and `b` agree on.
+fn either_region(a: u64, b: u64) -> u64 {
+    let start = match (address::space(a), address::space(b)) {
+        _ if address::region(a) == address::region(b) => return a,
+        (_, Space::Unknown) => return a,
+        (Space::Unknown, _) => b.wrapping_sub(address::offset(b) as u64),
+        (Space::Global, Space::Global) => address::SOME_GLOBAL,
+        _ => 0,
+    };
+    start.wrapping_add(address::offset(a) as u64)
+}
