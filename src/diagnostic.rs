@@ -17,6 +17,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// With the file's name in place of its path.
+    pub fn short(&self) -> Place {
+        Place::new(self.file.file_name().unwrap_or_default(), self.line, self.column)
+    }
+
     pub fn new(file: impl AsRef<Path>, line: u32, column: u32) -> Self {
         Place { file: file.as_ref().to_owned(), line, column }
     }
@@ -82,11 +87,18 @@ impl Diagnostic {
             .collect()
     }
 
+    /// The header that this says cannot be found.
+    pub fn missing_header(&self) -> Option<&str> {
+        let of_clang = self
+            .message
+            .split_once("' file not found")
+            .and_then(|(name, _)| name.strip_prefix('\''));
+        of_clang.or(self.message.strip_suffix(": No such file or directory"))
+    }
+
     /// The files whose change could mend this: its own, and a header beside it that it lacks.
     pub fn files(&self) -> Vec<PathBuf> {
-        let missing =
-            self.message.strip_suffix("' file not found").and_then(|name| name.strip_prefix('\''));
-        let missing = missing.or(self.message.strip_suffix(": No such file or directory"));
+        let missing = self.missing_header();
         [Some(self.place.file.clone()), missing.map(|name| self.place.file.with_file_name(name))]
             .into_iter()
             .flatten()

@@ -8,6 +8,7 @@
 //! - `inspect`: the pipeline, as a list of the steps below.
 //! - `front`: source to LLVM IR, or to ready assembly.
 //! - `lower`: IR to assembly and the links between them, in a worker process that hosts LLVM.
+//! - `sass`: assembly to machine code. Like `front`, it runs the programs that `tools` finds.
 //! - `isa`: assembly to a program of lane operations.
 //! - `launch`: the block, the grid and the arguments, given or guessed.
 //! - `warp`: a program and a launch to memory requests.
@@ -26,12 +27,14 @@ mod isa;
 mod launch;
 mod lower;
 mod measure;
-mod newest;
+mod names;
 mod report;
 mod request;
+mod sass;
 mod session;
 mod source_line;
 mod text;
+mod tools;
 mod tui;
 mod warp;
 mod watch;

@@ -43,6 +43,12 @@ pub struct Options {
     /// The file's language [default: by its extension]
     #[arg(long, value_enum)]
     pub lang: Option<Language>,
+    /// A template kernel that the file never launches, such as 'k<float, 4>'
+    #[arg(long, value_name = "KERNEL")]
+    pub instantiate: Vec<String>,
+    /// The CUDA headers for clang [default: builtin, or toolkit if the file needs them]
+    #[arg(long, value_enum)]
+    pub headers: Option<Headers>,
     /// A folder to search for headers
     #[arg(short = 'I', value_name = "FOLDER")]
     pub includes: Vec<PathBuf>,
@@ -63,6 +69,12 @@ pub enum Language {
     #[value(name = "bc")]
     Bitcode,
     Ptx,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Headers {
+    Builtin,
+    Toolkit,
 }
 
 impl Request {

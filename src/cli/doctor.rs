@@ -1,11 +1,12 @@
 //! `ptxwatch doctor`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::cancel::Cancel;
-use crate::front::clang::{self, Clang};
 use crate::lower::{Input, Job, Lowerer, libraries};
 use crate::text::printable;
+use crate::tools::clang::{self, Clang};
+use crate::tools::toolkit::{self, Toolkit};
 
 /// A tool, what it is for, and its version and path or else what to do.
 struct Check {
@@ -21,6 +22,14 @@ pub fn run() -> anyhow::Result<()> {
         clang.as_ref().map(|clang| &*clang.path),
     );
     let found_clang = clang.map(|clang| format!("{} at {}", clang.version, clang.path.display()));
+    let in_toolkit = |found: Option<PathBuf>| {
+        found.map(|path| path.display().to_string()).ok_or(toolkit::INSTALL_HINT.to_owned())
+    };
+    let program = |name: &'static str, purpose: &'static str| Check {
+        name,
+        purpose,
+        outcome: in_toolkit(Toolkit::program(name)),
+    };
     let checks = [
         Check {
             name: "LLVM",
@@ -32,6 +41,14 @@ pub fn run() -> anyhow::Result<()> {
             purpose: "compiles .cu files, with IR",
             outcome: found_clang.ok_or(clang::INSTALL_HINT.to_owned()),
         },
+        program("nvcc", "optional: compiles .cu files as NVIDIA does"),
+        Check {
+            name: "headers",
+            purpose: "optional: CUB, mma.h and textures under clang",
+            outcome: in_toolkit(Toolkit::find().and_then(|toolkit| toolkit.headers())),
+        },
+        program("ptxas", "optional: registers, spills and shared memory"),
+        program("nvdisasm", "optional: the SASS pane"),
     ];
     let describe = |Check { name, purpose, outcome }: &Check| {
         let (status, detail) =

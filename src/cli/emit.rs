@@ -11,18 +11,22 @@ use crate::inspect::Inspector;
 use crate::inspection::Listing;
 use crate::request::Request;
 use crate::text::printable;
+use crate::tools::toolkit::INSTALL_HINT;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Stage {
     Ir,
     #[value(alias = "ptx")]
     Asm,
+    /// Machine code, through ptxas and nvdisasm
+    Sass,
 }
 
 pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
     let (mut inspector, cancel) = (Inspector::default(), Cancel::default());
     let translated = inspector.translate(request, &cancel)?;
-    let build = inspector.compile(request, &translated, request.pipeline(), &cancel)?.build;
+    let compiled = inspector.compile(request, &translated, request.pipeline(), &cancel)?;
+    let build = &compiled.build;
     super::warn(&build.warnings);
     let joined = |listing: &Listing| {
         listing.0.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>()
@@ -30,6 +34,20 @@ pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
     let text = match (stage, translated.product) {
         (Stage::Asm, Product::Assembly(text)) => text,
         (Stage::Asm, Product::Ir { .. }) => joined(&build.asm),
+        (Stage::Sass, _) => {
+            let of_kernel = |&kernel: &usize| {
+                let machine = compiled.machine(kernel, &cancel)?;
+                let sass = machine.sass.as_ref().ok_or_else(|| {
+                    Failure::of_file(&request.file, format!("found no nvdisasm: {INSTALL_HINT}"))
+                })?;
+                Ok(format!(
+                    "// {}: {machine}\n{}",
+                    build.kernels[kernel].display_name,
+                    joined(sass)
+                ))
+            };
+            compiled.selected.iter().map(of_kernel).collect::<Result<Vec<_>, Failure>>()?.join("\n")
+        }
         (Stage::Ir, _) => joined(
             build.ir.as_ref().ok_or_else(|| Failure::of_file(&request.file, build.why_no_ir()))?,
         ),

@@ -56,7 +56,7 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Print the lowered IR or the assembly
+    /// Print the lowered IR, the PTX or the machine code
     Emit {
         #[arg(value_enum)]
         stage: emit::Stage,

@@ -14,7 +14,11 @@ use crate::request::Request;
 pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
     let (mut inspector, cancel) = (Inspector::default(), Cancel::default());
     let translated = inspector.translate(request, &cancel)?;
-    let compiled = inspector.compile(request, &translated, request.pipeline(), &cancel)?;
+    let (compiled, launches) = rayon::join(
+        || inspector.compile(request, &translated, request.pipeline(), &cancel),
+        || translated.launches(&cancel),
+    );
+    let compiled = compiled?;
     let shows_twin = compiled.build.has_twin && matches!(format, Format::Text);
     let twin = shows_twin
         .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
@@ -27,7 +31,8 @@ pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
         "{wide_bar} {human_pos} of {human_len} warps, {eta} left",
     )?);
     let costs = |compiled: &Compiled, kernel: usize| {
-        let plan = compiled.plan(kernel, LaunchFlags::default())?;
+        let plan =
+            compiled.plan(kernel, &compiled.late(kernel, LaunchFlags::default(), &launches))?;
         bar.inc_length(plan.launch.warps());
         Ok::<_, Failure>(compiled.costs(
             kernel,

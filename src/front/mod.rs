@@ -1,9 +1,8 @@
 //! The user's file to LLVM IR, or to ready assembly.
 
-pub mod clang;
-mod prelude;
-mod process;
+mod cuda;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -11,10 +10,15 @@ use tempfile::TempDir;
 use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
+use crate::launch::HostLaunch;
 use crate::launch::comment::{self, Comment};
 use crate::lower::{Input, libraries};
 use crate::request::{Language, Request};
+use crate::source_line::UserLines;
 use crate::text;
+use cuda::host::HostPass;
+
+pub use cuda::Memory;
 
 pub struct Translated {
     pub product: Product,
@@ -26,9 +30,10 @@ pub struct Translated {
     pub arch: Option<Arch>,
     pub comments: Vec<Comment>,
     pub warnings: Vec<Diagnostic>,
-    /// The user's headers that the file includes.
+    /// The other files that the result depends on, such as the user's headers.
     pub headers: Vec<PathBuf>,
-    /// Holds the files that `product` names.
+    host: Option<HostPass>,
+    /// Holds the files that `product` and `host` name.
     _scratch: Option<TempDir>,
 }
 
@@ -40,6 +45,7 @@ pub enum Product {
 /// `warm` is told which libLLVM will be needed, as soon as that is known.
 pub fn translate(
     request: &Request,
+    memory: &mut Memory,
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
@@ -60,19 +66,62 @@ pub fn translate(
         })
     };
 
-    let translated = match language {
+    let mut translated = match language {
         Language::Ir => Translated::of(ir(Input::Text(source.to_owned()))?),
         Language::Bitcode => Translated::of(ir(Input::Bitcode(file.clone()))?),
         Language::Ptx => Translated {
             compiler: Some(author_of_ptx(source)),
             ..Translated::of(Product::Assembly(source.to_owned()))
         },
-        Language::Cuda => clang::translate(request, arch.unwrap_or_default(), cancel, warm)?,
+        Language::Cuda => {
+            let in_comments = comments.iter().flat_map(|comment| &comment.flags.instantiate);
+            let instances: Vec<&String> = options.instantiate.iter().chain(in_comments).collect();
+            cuda::translate(request, arch, &instances, memory, cancel, warm).map_err(
+                |mut failure| {
+                    respell(file, &mut failure.0);
+                    failure
+                },
+            )?
+        }
     };
+    respell(file, &mut translated.warnings);
     Ok(Translated { text, comments, arch: translated.arch.or(arch), ..translated })
 }
 
+/// Gives the user's file the name that the user gave it, whatever the compiler called it.
+fn respell(file: &Path, diagnostics: &mut [Diagnostic]) {
+    let mut user_lines = UserLines::new(file);
+    for place in diagnostics.iter_mut().map(|diagnostic| &mut diagnostic.place) {
+        *place = user_lines.choose([place.clone()]).unwrap_or(place.clone());
+    }
+}
+
 impl Translated {
+    /// The text of the file and of the user's headers.
+    fn texts(&self) -> impl Iterator<Item = String> {
+        self.text
+            .clone()
+            .into_iter()
+            .chain(self.headers.iter().filter_map(|header| text::read(header).ok()))
+    }
+
+    /// Compiles the host code, if it launches anything, which takes as long as a build.
+    pub fn launches(&self, cancel: &Cancel) -> Vec<HostLaunch> {
+        let host = self.host.as_ref().filter(|_| self.texts().any(|text| text.contains("<<<")));
+        host.map_or(Vec::new(), |host| host.launches(cancel))
+    }
+
+    /// What to tell a user whose file gave no kernel, if it has templates of some.
+    pub fn uninstantiated(&self) -> Option<String> {
+        let names =
+            BTreeSet::from_iter(self.texts().flat_map(|text| cuda::templates::declared_in(&text)));
+        let example = format!("--instantiate '{}<...>'", names.first()?);
+        let names = Vec::from_iter(names).join(", ");
+        Some(format!(
+            "no kernel has code, since nothing instantiates these templates: {names}. Add {example} to the command or to a `// ptxwatch:` comment"
+        ))
+    }
+
     fn of(product: Product) -> Translated {
         let (comments, warnings, headers) = (Vec::new(), Vec::new(), Vec::new());
         Translated {
@@ -83,6 +132,7 @@ impl Translated {
             comments,
             warnings,
             headers,
+            host: None,
             _scratch: None,
         }
     }

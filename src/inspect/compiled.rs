@@ -3,13 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{detail, rows, totals};
+use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
-use crate::inspection::{Build, Costs, Detail, Query};
+use crate::inspection::{Build, Costs, Detail, Machine, Query};
 use crate::isa::{Program, ptx};
 use crate::launch::comment::Comment;
-use crate::launch::{self, LaunchFlags, Layer, Provenance, Setting, Shape};
+use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Provenance, Setting, Shape};
 use crate::measure::{self, Effort, Footprints, Watch};
 use crate::request::Request;
+use crate::sass;
 use crate::warp::Launch;
 
 pub struct Compiled {
@@ -26,6 +28,13 @@ pub struct Compiled {
 pub struct Plan {
     pub launch: Launch,
     settings: Vec<Setting>,
+}
+
+/// What is learnt of a launch after the build: what the user types, and what the host code says.
+#[derive(Clone, PartialEq)]
+pub struct Late {
+    edits: LaunchFlags,
+    host: Option<Layer>,
 }
 
 impl Compiled {
@@ -85,10 +94,36 @@ impl Compiled {
         self.programs[kernel].get_or_init(|| ptx::program(&self.module, self.function(kernel)))
     }
 
-    /// `edits` are the flags typed on the screen, which win over all others.
-    pub fn plan(&self, kernel: usize, edits: LaunchFlags) -> Result<Plan, Failure> {
+    /// Of several launches of one kernel, that with the most constants is taken.
+    pub fn late(&self, kernel: usize, edits: LaunchFlags, launches: &[HostLaunch]) -> Late {
+        let kernel = &self.build.kernels[kernel];
+        let constants = |launch: &&HostLaunch| {
+            (
+                launch.flags.block.is_some(),
+                launch.flags.grid.is_some(),
+                launch.flags.arguments.len(),
+            )
+        };
+        let host = launches
+            .iter()
+            .filter(|launch| launch.display_name == kernel.display_name)
+            .rev()
+            .max_by_key(constants)
+            .map(|launch| {
+                let mut flags = launch.flags.clone();
+                flags.arguments.retain(|_| launch.argument_count == kernel.parameters.len());
+                (Provenance::Host(launch.place.clone()), flags)
+            });
+        Late { edits, host }
+    }
+
+    pub fn machine(&self, kernel: usize, cancel: &Cancel) -> Result<Machine, Failure> {
+        sass::assemble(&self.build, &self.module, &self.build.kernels[kernel].symbol, cancel)
+    }
+
+    pub fn plan(&self, kernel: usize, late: &Late) -> Result<Plan, Failure> {
         let function = self.function(kernel);
-        let mut layers = vec![(Provenance::Keys, edits)];
+        let mut layers = vec![(Provenance::Keys, late.edits.clone())];
         layers.extend(
             self.layers
                 .iter()
@@ -98,6 +133,7 @@ impl Compiled {
         let block =
             function.required_block.and_then(|block| Shape::block(&Shape(block).to_string()).ok());
         layers.push((Provenance::Required, LaunchFlags { block, ..LaunchFlags::default() }));
+        layers.extend(late.host.clone());
         let parameters = &self.build.kernels[kernel].parameters;
         let (launch, settings) =
             launch::resolve(self.program(kernel), parameters, function.most_threads, &layers)

@@ -1,25 +1,9 @@
-//! The names of kernels, their parameters and their variables.
-
-use cpp_demangle::{DemangleOptions, Symbol};
+//! The names of kernels and of their parameters.
 
 use crate::inspection::{Kernel, Listing, SourceFile};
 use crate::isa::ptx::{Function, Module};
 use crate::lower::Lowered;
-
-fn demangled(symbol: &str, options: DemangleOptions) -> String {
-    let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
-    parsed
-        .and_then(|parsed| parsed.demangle_with_options(&options.no_return_type()).ok())
-        .unwrap_or(symbol.to_owned())
-}
-
-/// `tile` for the symbol of `k(float*)::tile`.
-pub fn variable_name(symbol: &str) -> String {
-    if symbol.starts_with("__local_depot") {
-        return "stack".to_owned();
-    }
-    demangled(symbol, DemangleOptions::new()).rsplit("::").next().unwrap_or(symbol).to_owned()
-}
+use crate::names;
 
 pub fn describe(
     module: &Module,
@@ -39,8 +23,8 @@ pub fn describe(
         };
         let mut kernel = Kernel {
             symbol: function.symbol.clone(),
-            display_name: demangled(&function.symbol, DemangleOptions::new()),
-            short_name: demangled(&function.symbol, DemangleOptions::new().no_params()),
+            display_name: names::display(&function.symbol),
+            short_name: names::short(&function.symbol),
             parameters: Vec::new(),
             source: declared.or_else(first_located),
             asm_lines: reachable.iter().map(|own| own.first_line..=own.last_line).collect(),

@@ -12,7 +12,7 @@ pub fn of_ir(lowered: &Lowered) -> Listing {
         text: text.to_owned(),
         is_noise: text.is_empty(),
         source: source.clone(),
-        ir_lines: Vec::new(),
+        origins: Vec::new(),
     };
     Listing(lowered.ir.lines().zip(&lowered.ir_sources).map(line).collect())
 }
@@ -32,11 +32,11 @@ pub fn of_asm(file: &Path, asm: &str, module: &ptx::Module, lowered: Option<&Low
         let mut line =
             Line { text: text.to_owned(), is_noise: role == Role::Noise, ..Line::default() };
         if role == Role::Instruction {
-            line.ir_lines = lowered
+            line.origins = lowered
                 .map(|lowered| lowered.asm_links[number as usize - 1].clone())
                 .unwrap_or_default();
             let of_ir = |&ir: &u32| lowered?.ir_sources.get(ir as usize - 1)?.clone();
-            line.source = line.ir_lines.iter().find_map(of_ir).or_else(|| located.clone());
+            line.source = line.origins.iter().find_map(of_ir).or_else(|| located.clone());
         }
         line
     };

@@ -11,10 +11,10 @@ mod totals;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use compiled::Compiled;
+pub use compiled::{Compiled, Late};
 
 use crate::cancel::Cancel;
-use crate::diagnostic::{Failure, Place};
+use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::front::{self, Product, Translated};
 use crate::inspection::{Build, Pipeline, SourceFile};
 use crate::isa::ptx;
@@ -25,12 +25,15 @@ use crate::text;
 #[derive(Default)]
 pub struct Inspector {
     lowerer: Lowerer,
+    memory: front::Memory,
 }
 
 impl Inspector {
     pub fn translate(&mut self, request: &Request, cancel: &Cancel) -> Result<Translated, Failure> {
         // A worker that fails to start here fails again, with a message, when it is needed.
-        front::translate(request, cancel, &mut |library| drop(self.lowerer.warm(library)))
+        front::translate(request, &mut self.memory, cancel, &mut |library| {
+            drop(self.lowerer.warm(library))
+        })
     }
 
     pub fn compile(
@@ -60,7 +63,16 @@ impl Inspector {
                     format!("in line {} of its PTX: {}", error.line, error.message),
                 ),
             })?;
-        let build = describe(request, translated, pipeline, &asm, &module, lowered.as_ref());
+        let mut build = describe(request, translated, pipeline, &asm, &module, lowered.as_ref());
+        if !module.functions.iter().any(|function| function.is_kernel)
+            && let Some(message) = translated.uninstantiated()
+        {
+            build.warnings.push(Diagnostic {
+                level: Level::Warning,
+                place: Place::new(file, 0, 0),
+                message,
+            });
+        }
         Compiled::new(request, build, module, translated.comments.clone())
     }
 }

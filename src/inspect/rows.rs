@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::kernels::variable_name;
 use crate::inspection::{Access, Build, Certainty, Kernel, Range};
 use crate::isa::address::Buffer;
 use crate::isa::{Direction, Program, Site, Space};
 use crate::launch::argument_name;
 use crate::measure::{Doubt, Measurement, Stream, Tally};
+use crate::names;
 
 /// Puts a program's numbers into the user's words.
 pub struct Names<'a> {
@@ -35,8 +35,8 @@ impl Names<'_> {
                     name
                 }
             }
-            Buffer::Global(index) => variable_name(&self.program.globals[index]),
-            Buffer::Variable(index) => variable_name(&self.program.variables[index].symbol),
+            Buffer::Global(index) => names::variable(&self.program.globals[index]),
+            Buffer::Variable(index) => names::variable(&self.program.variables[index].symbol),
         }
     }
 
@@ -100,7 +100,7 @@ impl Names<'_> {
         let code = line.text.split("//").next().unwrap_or_default();
         Access {
             asm_line: site.line,
-            ir_line: line.ir_lines.first().copied(),
+            ir_line: line.origins.first().copied(),
             source: line.source,
             text: code.split_whitespace().collect::<Vec<_>>().join(" "),
             direction: site.direction,

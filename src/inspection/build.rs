@@ -50,8 +50,8 @@ pub struct Line {
     /// A directive, a comment or metadata, which the screen folds away.
     pub is_noise: bool,
     pub source: Option<Place>,
-    /// For assembly: the lines of IR that it came from.
-    pub ir_lines: Vec<u32>,
+    /// The lines that it came from: of the IR for assembly, and of the assembly for machine code.
+    pub origins: Vec<u32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,6 +66,35 @@ pub struct Kernel {
     /// Of the kernel, then of each function that it calls.
     pub asm_lines: Vec<RangeInclusive<u32>>,
     pub ir_lines: Vec<RangeInclusive<u32>>,
+}
+
+/// What ptxas makes of one kernel.
+#[derive(Serialize, Deserialize)]
+pub struct Machine {
+    pub registers: Option<u32>,
+    /// Static shared memory, for a block. The rest is for a thread.
+    pub shared_bytes: u32,
+    pub stack_bytes: u32,
+    pub spilled_bytes: u32,
+    /// `None` without nvdisasm.
+    pub sass: Option<Listing>,
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let registers = self.registers.map(|count| format!("{count} registers"));
+        let spills = if self.spilled_bytes == 0 {
+            "no spills".to_owned()
+        } else {
+            format!("{} B spilled", self.spilled_bytes)
+        };
+        let sizes = [(self.shared_bytes, "shared"), (self.stack_bytes, "stack")]
+            .into_iter()
+            .filter(|&(bytes, _)| bytes > 0);
+        let sizes =
+            sizes.map(|(bytes, what)| format!("{} B {what}", crate::text::grouped(bytes.into())));
+        f.write_str(&Vec::from_iter(registers.into_iter().chain([spills]).chain(sizes)).join(" · "))
+    }
 }
 
 impl Pipeline {
@@ -87,8 +116,12 @@ impl Listing {
 }
 
 impl Build {
+    pub fn is_by_nvcc(&self) -> bool {
+        self.compiler.starts_with("nvcc")
+    }
+
     pub fn why_no_ir(&self) -> &'static str {
-        if self.compiler.starts_with("nvcc") { "nvcc exposes no IR" } else { "PTX input has no IR" }
+        if self.is_by_nvcc() { "nvcc exposes no IR" } else { "PTX input has no IR" }
     }
 
     /// Refuses an `--arg` that names a parameter of none of these kernels.

@@ -249,7 +249,11 @@ impl fmt::Display for Setting {
         let (prefix, between) =
             (if is_position { "arg " } else { "" }, if self.is_argument { "=" } else { " " });
         write!(f, "{prefix}{}{between}{}", self.name, self.value)?;
-        if self.provenance == Provenance::Guess { f.write_str(" (guess)") } else { Ok(()) }
+        match &self.provenance {
+            Provenance::Guess => f.write_str(" (guess)"),
+            Provenance::Host(_) => write!(f, " ({})", self.provenance),
+            _ => Ok(()),
+        }
     }
 }
 

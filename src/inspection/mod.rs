@@ -17,7 +17,7 @@ pub use detail::*;
 
 use crate::diagnostic::Failure;
 
-/// Counts the builds that have been started, and the launch edits since the start.
+/// Counts the builds that have been started, and the changes of launch between them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Stamp {
     pub save: u64,
@@ -48,6 +48,11 @@ pub enum Change {
         done: u64,
         total: u64,
     },
+    Assembled {
+        pipeline: Pipeline,
+        kernel: usize,
+        machine: Result<Arc<Machine>, Failure>,
+    },
     Answered(Query, Option<Detail>),
 }
 
@@ -62,6 +67,7 @@ pub struct Inspection {
     pub failure: Option<(Failure, Vec<SourceFile>)>,
     builds: Vec<Arc<Build>>,
     costs: HashMap<(Pipeline, usize), Result<Arc<Costs>, Failure>>,
+    machines: HashMap<(Pipeline, usize), Result<Arc<Machine>, Failure>>,
     pub progress: Option<(u64, u64)>,
     pub answer: Option<(Query, Option<Detail>)>,
 }
@@ -88,11 +94,13 @@ impl Inspection {
                     ..Inspection::default()
                 };
             }
-            _ if stamp.save != self.shown.save || stamp < self.shown => {}
+            _ if stamp.save != self.shown.save => {}
+            Change::Assembled { pipeline, kernel, machine } => {
+                drop(self.machines.insert((pipeline, kernel), machine))
+            }
+            _ if stamp < self.shown => {}
             Change::Costed { pipeline, kernel, costs } => {
-                if std::mem::replace(&mut self.shown, stamp) < stamp {
-                    self.costs.retain(|&(_, other), _| other != kernel);
-                }
+                self.shown = stamp;
                 self.costs.insert((pipeline, kernel), costs);
                 self.progress = None;
             }
@@ -100,6 +108,14 @@ impl Inspection {
             Change::Answered(query, detail) => self.answer = Some((query, detail)),
             Change::Failed(..) | Change::Built { .. } => {}
         }
+    }
+
+    pub fn machine(
+        &self,
+        pipeline: Pipeline,
+        kernel: usize,
+    ) -> Option<&Result<Arc<Machine>, Failure>> {
+        self.machines.get(&(pipeline, kernel))
     }
 
     pub fn stamp(&self) -> Stamp {

@@ -16,11 +16,13 @@ use crate::diagnostic::{Failure, Place};
 pub struct CommentFlags {
     #[arg(long)]
     pub arch: Option<Arch>,
+    #[arg(long)]
+    pub instantiate: Vec<String>,
     #[command(flatten)]
     pub launch: LaunchFlags,
 }
 
-const ALLOWED: &str = "--arch, --block, --grid and --arg";
+const ALLOWED: &str = "--arch, --block, --grid, --arg and --instantiate";
 
 #[derive(Clone)]
 pub struct Comment {

@@ -21,6 +21,7 @@ pub enum Provenance {
     Comment(Place),
     /// `.reqntid`.
     Required,
+    Host(Place),
     Guess,
 }
 
@@ -31,6 +32,7 @@ impl std::fmt::Display for Provenance {
             Provenance::CommandLine => f.write_str("from the command line"),
             Provenance::Comment(place) => write!(f, "from the comment at line {}", place.line),
             Provenance::Required => f.write_str("required by the kernel"),
+            Provenance::Host(place) => write!(f, "from {}", place.short()),
             Provenance::Guess => f.write_str("a guess"),
         }
     }
@@ -44,6 +46,16 @@ pub struct Setting {
     pub is_argument: bool,
     pub value: String,
     pub provenance: Provenance,
+}
+
+/// What is constant in one `<<<>>>`. Its arguments go by position.
+#[derive(Clone, PartialEq)]
+pub struct HostLaunch {
+    pub display_name: String,
+    pub place: Place,
+    /// If the kernel has another number of parameters, the host split a struct, and positions are off.
+    pub argument_count: usize,
+    pub flags: LaunchFlags,
 }
 
 pub type Layer = (Provenance, LaunchFlags);

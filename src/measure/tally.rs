@@ -33,7 +33,7 @@ pub struct Tally {
     /// The lines that leave it open which lanes take part, and how often a loop around it turns.
     pub open_branch: Option<u32>,
     pub open_loop: Option<u32>,
-    /// For atomics: the most lanes on one address.
+    /// For atomics: the most lanes on one address, or 0 where that is not known.
     pub crowd: u32,
     /// The most excess of any request, and the first warp that has it.
     pub worst: (u32, u64),
@@ -113,7 +113,10 @@ pub fn record(
             _ => Some(Doubt::Base(request.origin)),
         };
     }
-    if site.direction == Direction::Atomic && site.shape == Shape::Lanes {
+    if site.direction == Direction::Atomic
+        && site.shape == Shape::Lanes
+        && request.unknown == request.common
+    {
         tally.crowd = tally.crowd.max(cost::crowd(request));
     }
 }

@@ -54,6 +54,11 @@ impl App {
             Action::PickKernel => self.overlay = Some(Overlay::picker(self.kernel)),
             Action::TogglePipeline => self.toggle_pipeline(),
             Action::ToggleNoise => self.toggle_noise(),
+            Action::ToggleSass => self.toggle_sass(),
+            Action::SwitchCompiler if self.is_cuda => self.commands.push(Command::SwitchCompiler),
+            Action::SwitchCompiler => {
+                self.notice = Some("only a CUDA file has a compiler to switch".to_owned())
+            }
             Action::Regroup => {
                 let all =
                     [Grouping::Instruction, Grouping::Expression, Grouping::Line, Grouping::Buffer];
@@ -83,7 +88,7 @@ impl App {
             Action::Dismiss => (self.search, self.is_zoomed) = (String::new(), false),
             Action::Help => self.overlay = Some(Overlay::Help),
             // These need the terminal, so the event loop does them.
-            Action::Suspend | Action::Quit => {}
+            Action::OpenEditor | Action::Suspend | Action::Quit => {}
         }
     }
 
@@ -184,6 +189,18 @@ impl App {
             "this file has no copy to vectorize, so both pipelines give this code".to_owned()
         });
         self.changing_build(|app| app.pipeline = app.pipeline.other());
+    }
+
+    fn toggle_sass(&mut self) {
+        self.notice = match self.machine() {
+            Some(Err(failure)) => failure.0.first().map(|diagnostic| diagnostic.message.clone()),
+            Some(Ok(machine)) if machine.sass.is_none() => {
+                Some("found no nvdisasm; `ptxwatch doctor` says how to install it".to_owned())
+            }
+            _ => None,
+        };
+        self.shows_sass = !self.shows_sass && self.notice.is_none();
+        self.load_sass();
     }
 
     fn toggle_noise(&mut self) {

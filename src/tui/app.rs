@@ -9,11 +9,12 @@ use super::document::{Document, Viewport};
 use super::highlight::Grammar;
 use super::links::{Marks, Seek};
 use super::overlay::Overlay;
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::inspection::{
-    Access, Build, Change, Costs, Inspection, Kernel, Pipeline, Query, Stamp, Total, Update,
+    Access, Build, Change, Costs, Inspection, Kernel, Line, Listing, Machine, Pipeline, Query,
+    Stamp, Total, Update,
 };
-use crate::request::Request;
+use crate::request::{Language, Request};
 use crate::session::Command;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +22,7 @@ pub enum Pane {
     Source,
     Ir,
     Asm,
+    Sass,
     Table,
     Map,
 }
@@ -42,6 +44,7 @@ pub struct Drawn {
 
 pub struct App {
     pub file: PathBuf,
+    pub is_cuda: bool,
     pub inspection: Inspection,
     /// For the session, which the event loop hands them to.
     pub commands: Vec<Command>,
@@ -50,10 +53,10 @@ pub struct App {
     wanted_kernel: Option<String>,
     pub kernel: usize,
 
-    /// Of the source, the IR and the assembly.
-    pub documents: [Document; 3],
+    /// Of the source, the IR, the assembly and the machine code.
+    pub documents: [Document; 4],
     pub source_path: Option<PathBuf>,
-    pub viewports: [Viewport; 5],
+    pub viewports: [Viewport; 6],
     pub focus: Pane,
     /// The pane whose cursor moved last, and so decides the marks.
     pub anchor: Pane,
@@ -69,6 +72,7 @@ pub struct App {
     pub grouping: Grouping,
     pub is_zoomed: bool,
     pub shows_noise: bool,
+    pub shows_sass: bool,
     pub search: String,
     pub overlay: Option<Overlay>,
     /// Shown until the next key.
@@ -80,12 +84,13 @@ impl App {
     pub fn new(request: &Request) -> App {
         App {
             file: request.file.clone(),
+            is_cuda: request.language() == Ok(Language::Cuda),
             inspection: Inspection::default(),
             commands: Vec::new(),
             pipeline: request.pipeline(),
             wanted_kernel: request.options.kernel.clone(),
             kernel: 0,
-            documents: [(); 3].map(|()| Document::empty()),
+            documents: [(); 4].map(|()| Document::empty()),
             source_path: None,
             viewports: Default::default(),
             focus: Pane::Table,
@@ -98,6 +103,7 @@ impl App {
             grouping: Grouping::Instruction,
             is_zoomed: false,
             shows_noise: false,
+            shows_sass: false,
             search: String::new(),
             overlay: None,
             notice: None,
@@ -119,6 +125,27 @@ impl App {
 
     pub fn costs(&self) -> Option<&Arc<Costs>> {
         self.costs_of(self.build()?.pipeline, self.kernel)
+    }
+
+    pub fn machine(&self) -> Option<&Result<Arc<Machine>, Failure>> {
+        self.inspection.machine(self.build()?.pipeline, self.kernel)
+    }
+
+    pub fn sass(&self) -> Option<&Listing> {
+        self.machine()?.as_ref().ok()?.sass.as_ref()
+    }
+
+    /// The place of the first error, or else of the source pane's cursor.
+    pub fn place_to_edit(&self) -> Place {
+        let path = self.source_path.as_ref().filter(|_| self.panes().contains(&Pane::Source));
+        let (pane, file) = path.map_or((Pane::Asm, &self.file), |path| (Pane::Source, path));
+        let row = self.documents[pane as usize].rows.get(self.viewports[pane as usize].cursor);
+        self.first_error().unwrap_or(Place::new(file, row.map_or(1, |row| row.number), 0))
+    }
+
+    fn first_error(&self) -> Option<Place> {
+        let error = self.diagnostics().iter().find(|d| d.level == Level::Error && d.place.line > 0);
+        error.map(|error| error.place.clone())
     }
 
     pub fn selected_access(&self) -> Option<&Access> {
@@ -154,7 +181,7 @@ impl App {
         let has_text = |pane: &Pane| {
             self.documents.get(*pane as usize).is_none_or(|document| !document.rows.is_empty())
         };
-        [Pane::Source, Pane::Ir, Pane::Asm, Pane::Table, Pane::Map]
+        [Pane::Source, Pane::Ir, Pane::Asm, Pane::Sass, Pane::Table, Pane::Map]
             .into_iter()
             .filter(has_text)
             .collect()
@@ -166,8 +193,12 @@ impl App {
 
     pub fn take(&mut self, update: Update) {
         let is_failure = matches!(update.change, Change::Failed(..));
+        let is_machine = matches!(update.change, Change::Assembled { .. });
         let (was_stale, old_costs) = (self.is_stale(), self.costs().cloned());
         self.changing_build(|app| app.inspection.apply(update));
+        if is_machine {
+            self.load_sass();
+        }
         if is_failure || was_stale != self.is_stale() {
             self.show_problem_or_kernel(was_stale);
         }
@@ -205,6 +236,7 @@ impl App {
             self.wanted_kernel = Some(symbol);
         }
         self.load_listings();
+        self.load_sass();
         if !self.is_stale() {
             let shown = self.source_path.take().filter(|_| self.anchor == Pane::Source);
             let home = self.current_kernel().and_then(|kernel| kernel.source.clone());
@@ -230,6 +262,18 @@ impl App {
             Document::of_listing(Grammar::Ptx, &build.asm, kernel.map(|k| &k.asm_lines[..]));
     }
 
+    /// The pane stays while new machine code is on its way, so that a save doesn't move the others.
+    pub fn load_sass(&mut self) {
+        let waiting =
+            Listing(vec![Line { text: "// assembling…".to_owned(), ..Line::default() }]);
+        let listing = if self.machine().is_none() { Some(&waiting) } else { self.sass() };
+        let document = listing
+            .filter(|_| self.shows_sass)
+            .map(|sass| Document::of_listing(Grammar::Sass, sass, None));
+        self.documents[Pane::Sass as usize] = document.unwrap_or(Document::empty());
+        self.mark_sass();
+    }
+
     pub fn show_source(&mut self, path: PathBuf) {
         if self.source_path.as_ref() == Some(&path) {
             return;
@@ -245,8 +289,7 @@ impl App {
 
     /// A failure takes the source pane to its first error. The cursor stays, to be come back to.
     fn show_problem_or_kernel(&mut self, was_stale: bool) {
-        let error = self.diagnostics().iter().find(|d| d.level == Level::Error && d.place.line > 0);
-        match error.map(|error| error.place.clone()).filter(|_| self.is_stale()) {
+        match self.first_error().filter(|_| self.is_stale()) {
             Some(place) => {
                 self.source_path = None;
                 self.show_source(place.file);

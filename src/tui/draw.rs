@@ -49,8 +49,11 @@ fn arrange(app: &App, area: Rect) -> Vec<(Pane, Rect)> {
         return vec![(app.focus, area)];
     }
     let columns = usize::from(area.width / COLUMN_WIDTH);
-    if code.len() > columns.max(2) {
-        code.retain(|&pane| pane != if app.focus == Pane::Ir { Pane::Source } else { Pane::Ir });
+    for spare in [Pane::Ir, Pane::Source, Pane::Sass].into_iter().filter(|&pane| pane != app.focus)
+    {
+        if code.len() > columns.max(2) {
+            code.retain(|&pane| pane != spare);
+        }
     }
     let results = match (columns, app.focus) {
         (2.., _) => vec![Pane::Table, Pane::Map],

@@ -15,6 +15,7 @@ const MOST_REMEMBERED: usize = 8192;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Grammar {
     Ptx,
+    Sass,
     Llvm,
     Cuda,
     Python,
@@ -33,6 +34,7 @@ impl Grammar {
     fn load(self) -> SyntaxSet {
         let text = match self {
             Grammar::Ptx => include_str!("../../grammars/ptx.sublime-syntax"),
+            Grammar::Sass => include_str!("../../grammars/sass.sublime-syntax"),
             Grammar::Llvm => include_str!("../../grammars/llvm.sublime-syntax"),
             Grammar::Cuda => include_str!("../../grammars/cuda.sublime-syntax"),
             Grammar::Python => include_str!("../../grammars/python.sublime-syntax"),
@@ -92,6 +94,7 @@ mod tests {
         let theme = Theme::named("dark").unwrap();
         let cases = [
             (Grammar::Ptx, "@%p1 ld.global.b32 %r1, [%rd1]; // ld", "ld", "keyword.memory"),
+            (Grammar::Sass, "@P0 LDG.E.128 R4, [R2.64] // LDG", "LDG", "keyword.memory"),
             (Grammar::Llvm, "%load = load i32, ptr %p ; load", "load i", "keyword.memory"),
             (Grammar::Cuda, "__shared__ float s[4]; // __shared__", "__shared__", "storage.space"),
             (Grammar::Python, "x = tl.load(p) # tl.load", "tl.load", "keyword.memory"),

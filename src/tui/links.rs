@@ -6,9 +6,9 @@ use super::app::{App, Pane};
 use crate::diagnostic::Place;
 use crate::inspection::{Access, Build, Direction, Line, Listing, Space};
 
-/// The linked line numbers of the source, the IR and the assembly.
+/// The linked line numbers of the source, the IR, the assembly and the machine code.
 #[derive(Default)]
-pub struct Marks(pub [BTreeSet<u32>; 3]);
+pub struct Marks(pub [BTreeSet<u32>; 4]);
 
 /// An access to look for in costs that are yet to come.
 pub enum Seek {
@@ -109,10 +109,14 @@ impl App {
             }
             Pane::Ir => {
                 let test =
-                    |line: &Line| number.is_some_and(|number| line.ir_lines.contains(&number));
+                    |line: &Line| number.is_some_and(|number| line.origins.contains(&number));
                 (number.into_iter().collect(), lines_of(Pane::Asm, Some(&build.asm), &test))
             }
             Pane::Asm => (BTreeSet::new(), number.into_iter().collect()),
+            Pane::Sass => {
+                let line = self.sass().zip(number).and_then(|(sass, number)| sass.line(number));
+                (BTreeSet::new(), line.iter().flat_map(|line| &line.origins).copied().collect())
+            }
             Pane::Table | Pane::Map => {
                 let (Some(costs), Some(total)) = (self.costs(), self.table_rows().get(cursor))
                 else {
@@ -140,6 +144,24 @@ impl App {
         self.mark(Some(pane), ir, asm, selected);
     }
 
+    /// Marks the machine code of the marked assembly.
+    pub fn mark_sass(&mut self) {
+        let is_marked = |(_, line): &(u32, &Line)| {
+            line.origins.iter().any(|origin| self.marks.0[Pane::Asm as usize].contains(origin))
+        };
+        let lines =
+            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| (1..).zip(&sass.0));
+        let marks: BTreeSet<u32> = lines.filter(is_marked).map(|(number, _)| number).collect();
+        if let (Some(&first), Some(&last), false) =
+            (marks.first(), marks.last(), self.anchor == Pane::Sass)
+        {
+            let (first, last, viewport) =
+                (first as usize - 1, last as usize - 1, self.viewport(Pane::Sass));
+            (viewport.cursor, viewport.reveal) = (first, Some((first, last)));
+        }
+        self.marks.0[Pane::Sass as usize] = marks;
+    }
+
     /// Marks these lines and their origins, and brings every pane but `from` to them.
     fn mark(
         &mut self,
@@ -158,7 +180,7 @@ impl App {
             ir.extend(
                 asm.iter()
                     .filter_map(|&number| build.asm.line(number))
-                    .flat_map(|line| &line.ir_lines),
+                    .flat_map(|line| &line.origins),
             );
         }
         let access = self.selected_access().cloned();
@@ -169,8 +191,13 @@ impl App {
             self.show_source(place.file.clone());
         }
         let is_shown = |place: &&&Place| Some(&place.file) == self.source_path.as_ref();
-        self.marks =
-            Marks([places.iter().filter(is_shown).map(|place| place.line).collect(), ir, asm]);
+        self.marks = Marks([
+            places.iter().filter(is_shown).map(|place| place.line).collect(),
+            ir,
+            asm,
+            BTreeSet::new(),
+        ]);
+        self.mark_sass();
 
         let (ir_line, asm_line) =
             access.as_ref().map_or((None, None), |access| (access.ir_line, Some(access.asm_line)));

@@ -7,6 +7,7 @@ mod actions;
 mod app;
 mod document;
 mod draw;
+mod editor;
 mod highlight;
 mod keys;
 mod links;
@@ -113,6 +114,9 @@ fn handle(
     let is_command = app.overlay.is_none() || key.modifiers.contains(KeyModifiers::CONTROL);
     match keys::action(key).filter(|_| is_command) {
         Some(Action::Quit) => return Ok(ControlFlow::Break(())),
+        Some(Action::OpenEditor) => {
+            app.notice = screen.lend(|| editor::open(&app.place_to_edit()))?.err()
+        }
         Some(Action::Suspend) => screen.lend(|| signal_hook::low_level::raise(SIGTSTP))??,
         action => match app.overlay.take() {
             Some(overlay) => app.key_in_overlay(overlay, key),

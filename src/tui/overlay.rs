@@ -96,7 +96,7 @@ impl App {
                 *cursor = 0;
             }
             (Overlay::Search(input) | Overlay::Launch { input, .. }, _) => {
-                drop(input.handle_event(&Event::Key(key)))
+                input.handle_event(&Event::Key(key));
             }
         }
         self.overlay = Some(overlay);

@@ -12,7 +12,7 @@ PTXWATCH_BUILTIN_VARIABLE(__cuda_builtin_blockDim_t)
 PTXWATCH_BUILTIN_VARIABLE(__cuda_builtin_gridDim_t)
 
 #define PTXWATCH_ADDRESS_SPACE(name, Name)                                                         \
-    PTXWATCH_DEVICE unsigned __is##Name(const void* p) { return __nvvm_isspacep_##name(p); }
+    PTXWATCH_DEVICE __attribute__((const)) unsigned __is##Name(const void* p) { return __nvvm_isspacep_##name(p); }
 PTXWATCH_ADDRESS_SPACE(global, Global)
 PTXWATCH_ADDRESS_SPACE(shared, Shared)
 PTXWATCH_ADDRESS_SPACE(const, Constant)

@@ -1,5 +1,6 @@
 // What nvcc gives every .cu file, as far as compiling its kernels needs it.
 // Host functions are only declared: nothing here is ever linked or run.
+#pragma clang system_header
 #pragma once
 
 #include "attributes.h"

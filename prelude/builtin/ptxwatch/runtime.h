@@ -102,7 +102,6 @@ struct ptxwatch_call {
 };
 constexpr ptxwatch_call
     cudaGetLastError, cudaPeekAtLastError, cudaDriverGetVersion, cudaRuntimeGetVersion,
-    cudaProfilerStart, cudaProfilerStop,
 
     cudaGetDevice, cudaSetDevice, cudaGetDeviceCount, cudaGetDeviceProperties, cudaSetDeviceFlags,
     cudaDeviceGetAttribute, cudaDeviceSynchronize, cudaDeviceReset, cudaDeviceSetLimit,

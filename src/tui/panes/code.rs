@@ -16,6 +16,9 @@ use crate::tui::app::{App, Pane};
 use crate::tui::highlight::Highlighter;
 use crate::tui::theme::Theme;
 
+/// More diagnostics than this would push their own line off the screen.
+const MOST_ON_A_LINE: usize = 2;
+
 /// By line number.
 type Gutter = HashMap<u32, Span<'static>>;
 
@@ -32,21 +35,26 @@ pub fn draw(
     let (app, viewport) = (&*app, app.viewports[pane as usize]);
     let document = &app.documents[pane as usize];
     let is_unlinked = pane == Pane::Source && app.is_stale();
-    let detail = match (pane, app.build()) {
-        (Pane::Source, _) => app
-            .source_path
-            .as_ref()
-            .and_then(|path| path.file_name())
-            .unwrap_or_default()
-            .display()
-            .to_string(),
-        (Pane::Asm, Some(build)) if build.ir.is_none() && build.compiler.starts_with("nvcc") => {
-            build.why_no_ir().to_owned()
-        }
-        _ => String::new(),
+    let resources = app.machine().map_or(String::new(), |machine| {
+        machine.as_ref().map_or(String::new(), |machine| machine.to_string())
+    });
+    let no_ir = app
+        .build()
+        .filter(|build| build.is_by_nvcc())
+        .map_or(String::new(), |build| format!("{} · ", build.why_no_ir()));
+    let (detail, legend) = match pane {
+        Pane::Source => (
+            app.source_path
+                .iter()
+                .filter_map(|path| path.file_name())
+                .map(|name| name.display().to_string())
+                .collect(),
+            String::new(),
+        ),
+        Pane::Asm => (resources, format!("{no_ir}cost/ideal")),
+        _ => (String::new(), String::new()),
     };
-    let legend = if pane == Pane::Asm { "cost/ideal" } else { "" };
-    let inside = frame_pane(frame, area, app, theme, pane, &detail, legend);
+    let inside = frame_pane(frame, area, app, theme, pane, &detail, &legend);
 
     let gutter = match (pane, app.costs()) {
         (Pane::Source, Some(costs)) if !is_unlinked => source_gutter(app, costs, theme),
@@ -56,7 +64,7 @@ pub fn draw(
     let gutter_width = gutter
         .values()
         .map(|span| span.content.width() + 1)
-        .fold(if pane == Pane::Ir { 0 } else { 6 }, usize::max);
+        .fold(if matches!(pane, Pane::Ir | Pane::Sass) { 0 } else { 6 }, usize::max);
     let has_numbers = pane == Pane::Source || inside.width >= 60;
     let number_width = document
         .rows
@@ -98,8 +106,11 @@ pub fn draw(
         let is_here = |place: &crate::diagnostic::Place| {
             place.line == row.number && Some(&place.file) == app.source_path.as_ref()
         };
-        for diagnostic in
-            app.diagnostics().iter().filter(|d| pane == Pane::Source && is_here(&d.place))
+        for diagnostic in app
+            .diagnostics()
+            .iter()
+            .filter(|d| pane == Pane::Source && is_here(&d.place))
+            .take(MOST_ON_A_LINE)
         {
             let message = format!("▲ {}: {}", diagnostic.level, diagnostic.message);
             let column = (diagnostic.place.column as usize).saturating_sub(1 + viewport.left);

@@ -117,7 +117,7 @@ fn lane_list(lanes: Mask) -> String {
 
 /// Each word is one cell, or two where there is room.
 fn cache_line(line: &CacheLine, width: usize, theme: &Theme) -> Line<'static> {
-    let bytes_each = if width >= 86 { 2 } else { 4 };
+    let bytes_each = if width >= 88 { 2 } else { 4 };
     let mut spans = vec![Span::styled(format!("{:>+8} ", line.offset), theme.ui.faint)];
     for used in line.used {
         let full = (1 << bytes_each) - 1;

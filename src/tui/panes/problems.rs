@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use crate::diagnostic::{Diagnostic, Level, Place};
+use crate::diagnostic::{Diagnostic, Level};
 use crate::text::{counted, printable};
 use crate::tui::app::App;
 use crate::tui::theme::Theme;
@@ -28,8 +28,7 @@ fn listed(app: &App) -> impl Iterator<Item = &Diagnostic> {
 }
 
 fn parts(diagnostic: &Diagnostic) -> (String, String) {
-    let Place { file, line, column } = &diagnostic.place;
-    let place = Place::new(file.file_name().unwrap_or_default(), *line, *column);
+    let place = diagnostic.place.short();
     (printable(&format!("{place}: ")), printable(&diagnostic.message).replace(['\n', '\t'], " "))
 }
 

@@ -1,1 +1,0 @@
-// The prelude, which every file gets, has what this header offers.

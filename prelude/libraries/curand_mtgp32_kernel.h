@@ -1,0 +1,1 @@
+// clang's CUDA wrapper includes this header of cuRAND, and needs nothing from it.

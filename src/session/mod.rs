@@ -1,0 +1,213 @@
+//! Keeps an inspection up to date in the background, so that the screen never waits.
+//!
+//! [`Command`]s go in and [`Update`]s come out. Building, costing, assembling and answering queries
+//! each have a thread, on which the newest job cancels the one before it.
+
+mod building;
+mod costing;
+mod newest;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread::{self, JoinHandle};
+
+use serde::{Deserialize, Serialize};
+
+use crate::inspect::{Compiled, Inspector, Late};
+use crate::inspection::{Change, Pipeline, Query, Stamp, Update};
+use crate::launch::{HostLaunch, LaunchFlags};
+use crate::request::Request;
+use crate::watch::Watcher;
+use newest::Newest;
+
+#[derive(Serialize, Deserialize)]
+pub enum Command {
+    Rebuild,
+    /// Go from clang to nvcc, or back.
+    SwitchCompiler,
+    /// Cost this kernel, by its symbol, before the others.
+    Focus(String, Pipeline),
+    /// Launch the kernel with this symbol so.
+    Edit(String, LaunchFlags),
+    Ask(Query),
+}
+
+enum Event {
+    Command(Command),
+    Compiled { save: u64, compiled: Arc<Compiled> },
+    Launches(Vec<HostLaunch>),
+    Inputs { files: Vec<PathBuf>, is_whole: bool },
+    Stop,
+}
+
+type Publish = Arc<dyn Fn(Update) + Send + Sync>;
+
+pub struct Session {
+    events: Sender<Event>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Session {
+    pub fn start(
+        request: Request,
+        poll: bool,
+        publish: impl Fn(Update) + Send + Sync + 'static,
+    ) -> anyhow::Result<Session> {
+        let (events, inbox) = mpsc::channel();
+        let on_save = events.clone();
+        let mut watcher =
+            Watcher::new(poll, move || drop(on_save.send(Event::Command(Command::Rebuild))))?;
+        watcher.follow(std::slice::from_ref(&request.file), true)?;
+        let mut coordinator = Coordinator {
+            focus: (None, request.pipeline()),
+            request: Arc::new(request),
+            other_compiler: None,
+            publish: Arc::new(publish),
+            events: events.clone(),
+            watcher,
+            builder: Newest::start(Inspector::default()),
+            coster: Newest::start(HashMap::new()),
+            assembler: Newest::start(()),
+            answerer: Newest::start(()),
+            started: 0,
+            stamp: Stamp::default(),
+            compiled: Vec::new(),
+            assembling: None,
+            edits: HashMap::new(),
+            launches: Vec::new(),
+        };
+        let thread = thread::spawn(move || {
+            coordinator.rebuild();
+            inbox
+                .iter()
+                .take_while(|event| !matches!(event, Event::Stop))
+                .for_each(|event| coordinator.handle(event));
+        });
+        Ok(Session { events, thread: Some(thread) })
+    }
+
+    pub fn send(&self, command: Command) {
+        let _ = self.events.send(Event::Command(command));
+    }
+}
+
+impl Drop for Session {
+    /// Waits for the compilers and the worker to be gone.
+    fn drop(&mut self) {
+        let _ = self.events.send(Event::Stop);
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+struct Coordinator {
+    request: Arc<Request>,
+    /// The request to go back to, after a switch of compiler.
+    other_compiler: Option<Arc<Request>>,
+    publish: Publish,
+    events: Sender<Event>,
+    watcher: Watcher,
+    builder: Newest<Inspector>,
+    coster: Newest<costing::Done>,
+    assembler: Newest<()>,
+    answerer: Newest<()>,
+    started: u64,
+    /// Of `compiled`, which is the last good save under each pipeline.
+    stamp: Stamp,
+    compiled: Vec<Arc<Compiled>>,
+    assembling: Option<(u64, Pipeline, usize)>,
+    focus: (Option<String>, Pipeline),
+    edits: HashMap<String, LaunchFlags>,
+    /// These outlive their save, so that the next one doesn't fall back to a guess for a moment.
+    launches: Vec<HostLaunch>,
+}
+
+impl Coordinator {
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Command(Command::Rebuild) => return self.rebuild(),
+            Event::Command(Command::SwitchCompiler) => return self.switch_compiler(),
+            Event::Command(Command::Ask(query)) => return self.answer(query),
+            Event::Command(Command::Focus(symbol, pipeline)) => {
+                self.focus = (Some(symbol), pipeline)
+            }
+            Event::Command(Command::Edit(symbol, flags)) => {
+                self.edits.insert(symbol, flags);
+                self.stamp.edit += 1;
+            }
+            Event::Launches(launches) if launches == self.launches => return,
+            Event::Launches(launches) => {
+                self.launches = launches;
+                self.stamp.edit += 1;
+            }
+            Event::Compiled { save, compiled } => {
+                if std::mem::replace(&mut self.stamp.save, save) != save {
+                    self.compiled.clear();
+                }
+                self.compiled.push(compiled);
+            }
+            // A header that cannot be watched is no reason to stop watching the rest.
+            Event::Inputs { files, is_whole } => {
+                return drop(self.watcher.follow(&files, is_whole));
+            }
+            Event::Stop => return,
+        }
+        self.cost();
+        self.assemble();
+    }
+
+    fn late(&self, compiled: &Compiled, kernel: usize) -> Late {
+        let edits = self.edits.get(&compiled.build.kernels[kernel].symbol);
+        compiled.late(kernel, edits.cloned().unwrap_or_default(), &self.launches)
+    }
+
+    /// The builds with the kernel that is on the screen in each, the one that is shown first.
+    fn focused(&self) -> Vec<(Arc<Compiled>, usize)> {
+        let with_kernel = |compiled: &Arc<Compiled>| {
+            let named = compiled
+                .build
+                .kernels
+                .iter()
+                .position(|kernel| Some(&kernel.symbol) == self.focus.0.as_ref());
+            Some((compiled.clone(), named.or(compiled.selected.first().copied())?))
+        };
+        let mut builds: Vec<_> = self.compiled.iter().filter_map(with_kernel).collect();
+        builds.sort_by_key(|(compiled, _)| compiled.build.pipeline != self.focus.1);
+        builds
+    }
+
+    fn assemble(&mut self) {
+        let Some((compiled, kernel)) = self.focused().into_iter().next() else { return };
+        let (stamp, publish, pipeline) =
+            (self.stamp, self.publish.clone(), compiled.build.pipeline);
+        let wanted = (stamp.save, pipeline, kernel);
+        if self.assembling.replace(wanted) != Some(wanted) {
+            self.assembler.submit(move |(), cancel| {
+                let machine = compiled.machine(kernel, cancel).map(Arc::new);
+                if !cancel.is_set() {
+                    publish(Update {
+                        stamp,
+                        change: Change::Assembled { pipeline, kernel, machine },
+                    });
+                }
+            });
+        }
+    }
+
+    fn answer(&mut self, query: Query) {
+        let is_asked = |compiled: &&Arc<Compiled>| {
+            compiled.build.pipeline == query.pipeline && query.kernel < compiled.build.kernels.len()
+        };
+        let Some(compiled) = self.compiled.iter().find(is_asked).cloned() else { return };
+        let (stamp, publish, late) =
+            (self.stamp, self.publish.clone(), self.late(&compiled, query.kernel));
+        self.answerer.submit(move |(), _| {
+            let detail = compiled
+                .plan(query.kernel, &late)
+                .ok()
+                .and_then(|plan| compiled.detail(&plan, query));
+            publish(Update { stamp, change: Change::Answered(query, detail) });
+        });
+    }
+}

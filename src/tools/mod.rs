@@ -1,0 +1,5 @@
+//! Finding and running other programs.
+
+pub mod clang;
+pub mod process;
+pub mod toolkit;

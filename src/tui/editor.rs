@@ -1,0 +1,26 @@
+//! Opening the user's editor at a line.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::diagnostic::Place;
+use crate::tools::process::as_operand;
+
+/// Returns when the editor does.
+pub fn open(place: &Place) -> Result<(), String> {
+    let set = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let words = shlex::split(&set.ok_or("set $EDITOR to edit from here")?).unwrap_or_default();
+    let (program, flags) = words.split_first().ok_or("$EDITOR is not a command")?;
+    let (file, line) = (as_operand(&place.file), place.line.max(1));
+    let with_line = format!("{}:{line}", file.display());
+    let mut command = Command::new(program);
+    command.args(flags);
+    match Path::new(program).file_name().and_then(|name| name.to_str()) {
+        Some("code" | "codium" | "cursor") => command.args(["--goto", &with_line]),
+        Some("subl" | "zed") => command.arg(with_line),
+        _ => command.arg(format!("+{line}")).arg(file),
+    };
+    command.status().map(drop).map_err(|cause| format!("cannot run {program}: {cause}"))
+}
