@@ -44,7 +44,7 @@ pub fn run() -> anyhow::Result<()> {
         program("nvcc", "optional: compiles .cu files as NVIDIA does"),
         Check {
             name: "headers",
-            purpose: "optional: CUB, mma.h and textures under clang",
+            purpose: "optional: CUB, mma.h and the rest under clang",
             outcome: in_toolkit(Toolkit::find().and_then(|toolkit| toolkit.headers())),
         },
         program("ptxas", "optional: registers, spills and shared memory"),

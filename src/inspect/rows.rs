@@ -80,7 +80,7 @@ impl Names<'_> {
             }),
             tally.open_loop.map(|line| {
                 format!(
-                    "its loop ends on {}, and is counted as up to 2 turns",
+                    "its loop ends on {}, so there may be more requests",
                     self.unknown("data", line)
                 )
             }),

@@ -101,7 +101,7 @@ pub fn record(
     } else {
         tally.widen(Some((cost.low, cost.high)));
     }
-    if request.lanes.unsure() != 0 && (request.lanes.sure == 0 || cost.low < cost.high) {
+    if request.lanes.unsure() != 0 {
         tally.open_branch.get_or_insert(request.lanes.origin);
     }
     if tally.doubt.is_none() && (cost.low < cost.high || cost.caveat.is_some()) {

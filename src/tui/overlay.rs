@@ -81,8 +81,9 @@ impl App {
             }
             (Overlay::Picker { input, cursor }, KeyCode::Enter) => {
                 if let Some(&kernel) = self.kernels_matching(input.value()).get(*cursor) {
-                    return self.switch_kernel(kernel);
+                    self.switch_kernel(kernel);
                 }
+                return;
             }
             (
                 Overlay::Picker { input, cursor },

@@ -15,7 +15,8 @@ use super::value::{Symbols, Value};
 use super::{Outcome, Presence};
 use crate::isa::{BlockId, Mask, Program, Reg};
 
-/// A loop with a known end is followed this far past a branch that may leave it early.
+/// A loop with a known test is followed this far past a branch that may leave it early. If it has not
+/// ended by then, the test is taken never to end it.
 const MOST_UNSURE_TURNS: u32 = 4096;
 const MOST_WIDENINGS: u32 = 16;
 
@@ -71,6 +72,8 @@ pub struct Flow<'p> {
     waiting: Vec<Waiting>,
     promises: Vec<Promise>,
     loops: Vec<Turns>,
+    /// For each loop, whether its known tests have failed to end it. This lasts from warp to warp.
+    is_uncounted: Vec<bool>,
     last_block: Option<BlockId>,
     /// The outermost loop that is past the turns that count.
     extra_loop: Option<usize>,
@@ -97,9 +100,23 @@ impl<'p> Flow<'p> {
             waiting,
             promises,
             loops,
+            is_uncounted: vec![false; program.loops.len()],
             last_block: None,
             extra_loop: None,
         }
+    }
+
+    /// Whether some loop has two ways out, so that a run may learn which of them ends it.
+    pub fn can_learn(&self) -> bool {
+        let ways_out = |index: usize| {
+            let blocks = self.program.blocks.iter().zip(&self.roles);
+            blocks
+                .filter(|(block, roles)| {
+                    roles.decides.contains(&index) && block.end.successors().count() > 1
+                })
+                .count()
+        };
+        (0..self.loops.len()).any(|index| ways_out(index) > 1)
     }
 
     pub fn start(&mut self, threads: Mask) {
@@ -226,9 +243,8 @@ impl<'p> Flow<'p> {
         let lanes = std::mem::take(&mut turns.undecided) & arriving;
         let is_counted = std::mem::take(&mut turns.is_counted);
         turns.unsure_turns += u32::from(lanes != 0);
-        if lanes == 0
-            || (is_counted && turns.widenings == 0 && turns.unsure_turns < MOST_UNSURE_TURNS)
-        {
+        self.is_uncounted[index] |= turns.unsure_turns >= MOST_UNSURE_TURNS;
+        if lanes == 0 || (is_counted && turns.widenings == 0 && !self.is_uncounted[index]) {
             return 0;
         }
         state.locals.forget_written_since(turns.entered_at);

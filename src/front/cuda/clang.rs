@@ -110,18 +110,17 @@ pub fn translate(
         }
         (Some(headers), _) => compile(headers)?,
         (None, false) => compile(Headers::Builtin).map_err(with_toolkit_hint)?,
-        (None, true) => {
-            let first = memory.headers.unwrap_or(Headers::Builtin);
-            let second =
-                if first == Headers::Builtin { Headers::Toolkit } else { Headers::Builtin };
-            compile(first).or_else(|failure| match cancel.is_set() {
-                true => Err(failure),
-                false => compile(second)
-                    .map_err(|other| std::cmp::min_by_key(failure, other, distance_from_compiling)),
-            })?
-        }
+        (None, true) if memory.needs_toolkit => compile(Headers::Toolkit)?,
+        (None, true) => compile(Headers::Builtin).or_else(|failure| {
+            // A plain mistake should show without waiting for a second, slower compile.
+            if cancel.is_set() || !failure.0.iter().any(lacks_declaration) {
+                return Err(failure);
+            }
+            compile(Headers::Toolkit)
+                .map_err(|other| std::cmp::min_by_key(failure, other, distance_from_compiling))
+        })?,
     };
-    memory.headers = Some(headers);
+    memory.needs_toolkit = headers == Headers::Toolkit;
     let passes = Some(options.passes.clone().unwrap_or("default<O3>".to_owned()));
     Ok(Translated {
         compiler: Some(format!("clang {}", clang.version)),
@@ -136,6 +135,23 @@ fn lacks_toolkit_header(diagnostic: &Diagnostic) -> bool {
     diagnostic
         .missing_header()
         .is_some_and(|name| TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start)))
+}
+
+/// Whether other headers might mend this, as they cannot a slip of syntax.
+fn lacks_declaration(diagnostic: &Diagnostic) -> bool {
+    let is_mistake = ["expected", "missing", "extraneous", "unterminated"]
+        .iter()
+        .any(|word| diagnostic.message.starts_with(word));
+    diagnostic.level == Level::Error && !is_mistake
+}
+
+/// Whether this is code that NVIDIA's compiler takes and clang does not.
+pub fn is_beyond_clang(failure: &Failure) -> bool {
+    let headers = Toolkit::find().and_then(|toolkit| toolkit.headers());
+    let is_in_toolkit =
+        |d: &Diagnostic| headers.as_ref().is_some_and(|folder| d.place.file.starts_with(folder));
+    let mut errors = failure.0.iter().filter(|d| d.level == Level::Error);
+    errors.all(|d| is_in_toolkit(d) || d.message.contains("not supported for __shared__"))
 }
 
 /// Of two failures, the nearer one has the errors that are the user's own.

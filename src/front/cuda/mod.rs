@@ -14,7 +14,7 @@ use super::Translated;
 use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
-use crate::request::{Headers, Request};
+use crate::request::Request;
 use crate::tools::clang::Clang;
 use crate::tools::toolkit::Toolkit;
 use crate::tools::{self, process};
@@ -34,8 +34,8 @@ struct Unit<'a> {
 /// What a front end keeps from one save to the next.
 #[derive(Default)]
 pub struct Memory {
-    /// The headers that the file last compiled with.
-    headers: Option<Headers>,
+    /// Whether the file last compiled only with NVIDIA's headers.
+    needs_toolkit: bool,
 }
 
 enum Compiler {
@@ -93,7 +93,18 @@ pub fn translate(
         scratch: scratch.path(),
     };
     let mut translated = match &compiler {
-        Compiler::Clang(compiler) => clang::translate(compiler, &unit, memory, cancel, warm)?,
+        Compiler::Clang(compiler) => clang::translate(compiler, &unit, memory, cancel, warm)
+            .or_else(|failure| {
+                let is_free_to_choose = options.compiler.is_none()
+                    && options.headers.is_none()
+                    && options.flags.is_empty();
+                match Toolkit::program("nvcc")
+                    .filter(|_| is_free_to_choose && clang::is_beyond_clang(&failure))
+                {
+                    Some(nvcc) => nvcc::translate(&nvcc, &unit, cancel),
+                    None => Err(failure),
+                }
+            })?,
         Compiler::Nvcc(compiler) => nvcc::translate(compiler, &unit, cancel)?,
     };
     translated

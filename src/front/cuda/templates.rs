@@ -32,9 +32,8 @@ pub fn instantiating(
 pub fn declared_in(text: &str) -> Vec<String> {
     static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
         let attribute = r"(?:__\w+__\s*\((?:[^()]|\([^()]*\))*\)\s*)";
-        let pattern = format!(
-            r"\btemplate\s*<[^;{{}}]+?__global__[^;{{}}(]*?{attribute}*(?:void\s+)?(\w+)\s*\("
-        );
+        let pattern =
+            format!(r"\btemplate\s*<[^;{{}}]+?__global__\s+(?:{attribute}|\w+\s+)*(\w+)\s*\(");
         Regex::new(&pattern).expect("the pattern is valid")
     });
     let mut names: Vec<String> =

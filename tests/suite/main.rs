@@ -1,0 +1,16 @@
+//! Tests of the `ptxwatch` binary, as a user runs it. `scripts/test` installs the tools they need.
+
+mod copies;
+mod copies_run;
+mod cuda;
+mod errors;
+mod expectations;
+mod fusion;
+mod launches;
+mod links;
+mod oracle;
+mod screen;
+mod support;
+mod terminal;
+mod triton;
+mod watching;

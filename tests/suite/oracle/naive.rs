@@ -1,0 +1,161 @@
+//! The oracle: one thread at a time, and the counting rules as they are written down.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::kernel::{Access, Index, Kernel, Operand, Space, Statement, VARIABLES};
+
+/// For an access, a warp and the turns of the loops around it: each lane's address.
+type Requests = BTreeMap<(usize, u32, Vec<u32>), BTreeMap<u32, u32>>;
+
+struct Thread<'a> {
+    kernel: &'a Kernel,
+    data: u64,
+    warp: u32,
+    lane: u32,
+    variables: [u32; VARIABLES],
+    row: u32,
+    turns: Vec<u32>,
+    requests: &'a mut Requests,
+}
+
+#[derive(PartialEq)]
+enum Next {
+    On,
+    Break,
+    Continue,
+    Return,
+}
+
+impl Thread<'_> {
+    fn access(&mut self, number: usize) -> u32 {
+        let access = &self.kernel.accesses[number];
+        let index = match access.index {
+            Index::Masked(variable) => self.variables[variable] & 1023,
+            Index::Row { row_length, stride } => self.row * row_length + self.lane * stride,
+        };
+        self.requests
+            .entry((number, self.warp, self.turns.clone()))
+            .or_default()
+            .insert(self.lane, index * access.bytes);
+        index
+    }
+
+    fn run(&mut self, statements: &[Statement]) -> Next {
+        for statement in statements {
+            let holds = |&(variable, bound): &(usize, u32)| self.variables[variable] & 7 < bound;
+            let mut next = Next::On;
+            match statement {
+                Statement::Set(variable, (_, function), operands) => {
+                    let [a, b, c] = operands.map(|operand| match operand {
+                        Operand::Variable(index) => self.variables[index],
+                        Operand::Number(number) => number,
+                    });
+                    self.variables[*variable] = function(a, b, c);
+                }
+                Statement::Access(number) => _ = self.access(*number),
+                Statement::Fetch(number, variable) => {
+                    // Half of the data sets hold one number everywhere, which gives the low extremes.
+                    let index = u64::from(self.access(*number)) * (self.data % 2);
+                    self.variables[*variable] =
+                        fastrand::Rng::with_seed(index << 8 | self.data).u32(..100_000);
+                    self.row = self.variables[*variable] & 63;
+                }
+                Statement::If(condition, then, otherwise) => {
+                    next = self.run(if holds(condition) { then } else { otherwise })
+                }
+                Statement::Repeat(variable, body) => {
+                    for turn in 0..self.variables[*variable] & 3 {
+                        self.turns.push(turn);
+                        let ending = self.run(body);
+                        self.turns.pop();
+                        match ending {
+                            Next::Return => return ending,
+                            Next::Break => break,
+                            Next::On | Next::Continue => {}
+                        }
+                    }
+                }
+                Statement::Break(condition) if holds(condition) => next = Next::Break,
+                Statement::Continue(condition) if holds(condition) => next = Next::Continue,
+                Statement::Return(condition) if holds(condition) => next = Next::Return,
+                _ => {}
+            }
+            if next != Next::On {
+                return next;
+            }
+        }
+        Next::On
+    }
+}
+
+/// The cost and the ideal of one request.
+fn count(access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize, usize) {
+    let bytes = addresses
+        .iter()
+        .flat_map(|(&lane, &start)| (start..start + access.bytes).map(move |at| (lane, at)));
+    if access.space != Space::Shared {
+        let place = |(lane, at): (u32, u32)| {
+            if access.space == Space::Local { at / 4 * 128 + lane * 4 + at % 4 } else { at }
+        };
+        let sectors = bytes.map(|byte| place(byte) / 32).collect::<BTreeSet<_>>().len();
+        return (sectors, sectors.min((addresses.len() * access.bytes as usize).div_ceil(32)));
+    }
+    let pairs_with = |bit: u32| {
+        addresses
+            .iter()
+            .all(|(lane, at)| addresses.get(&(lane ^ bit)).is_none_or(|other| other == at))
+    };
+    let lanes_in_group =
+        128 / access.bytes * if access.is_load && (pairs_with(1) || pairs_with(2)) { 2 } else { 1 };
+    let mut groups: BTreeMap<u32, BTreeMap<u32, BTreeSet<u32>>> = BTreeMap::new();
+    for (lane, at) in bytes {
+        groups
+            .entry(lane / lanes_in_group)
+            .or_default()
+            .entry(at / 4 % 32)
+            .or_default()
+            .insert(at / 4);
+    }
+    (
+        groups.values().map(|banks| banks.values().map(BTreeSet::len).max().unwrap()).sum(),
+        groups.len(),
+    )
+}
+
+/// The requests, the cost and the ideal of each access over the launch, with the data of that number.
+pub fn costs(kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
+    let [width, height, depth] = kernel.block;
+    let mut requests = Requests::new();
+    for block in 0..kernel.grid {
+        for thread in 0..width * height * depth {
+            let (warp, lane) = (block * 32 + thread / 32, thread % 32);
+            let variables = [
+                thread % width,
+                thread / width % height,
+                thread / width / height,
+                block,
+                lane,
+                width,
+                lane / 2,
+                block,
+            ];
+            Thread {
+                kernel,
+                data,
+                warp,
+                lane,
+                variables,
+                row: 0,
+                turns: Vec::new(),
+                requests: &mut requests,
+            }
+            .run(&kernel.body);
+        }
+    }
+    let mut sums = vec![[0.0; 3]; kernel.accesses.len()];
+    for ((number, ..), addresses) in &requests {
+        let (cost, ideal) = count(&kernel.accesses[*number], addresses);
+        sums[*number].iter_mut().zip([1, cost, ideal]).for_each(|(sum, more)| *sum += more as f64);
+    }
+    sums
+}

@@ -1,0 +1,159 @@
+//! Running ptxwatch and the tools that it is compared with.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_ptxwatch");
+
+/// Stock output is asserted for this LLVM and this clang, whatever Rust ships.
+pub const LLVM_22: &str = "--llvm=/usr/lib/llvm-22/lib/libLLVM.so.22.1";
+pub const CLANG_22: &str = "--compiler=clang-22";
+pub const NVCC: &str = "--compiler=nvcc";
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn files_in(folder: &str) -> Vec<PathBuf> {
+    let mut files: Vec<_> =
+        project(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    assert!(!files.is_empty());
+    files
+}
+
+pub fn is_cuda(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "cu")
+}
+
+pub fn toolkit() -> PathBuf {
+    let root = project(".tools/cuda/nvidia/cu13");
+    assert!(root.join("bin/nvcc").is_file(), "NVIDIA's compiler is missing: run scripts/test");
+    root
+}
+
+/// What keeps a run apart from the machine's own toolkit and cache.
+pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 2] {
+    let cuda = if with_toolkit { toolkit() } else { "/no/toolkit".into() };
+    [("CUDA_PATH", cuda), ("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR").into())]
+}
+
+/// ptxwatch, with a toolkit only if the flags ask for one.
+pub fn ptxwatch(command: &str, file: &Path, flags: &[&str]) -> Command {
+    let needs_toolkit = command.contains("sass")
+        || flags.iter().any(|flag| [NVCC, "--headers=toolkit"].contains(flag));
+    let mut ptxwatch = Command::new(BINARY);
+    ptxwatch
+        .envs(environment(needs_toolkit))
+        .args(command.split_whitespace())
+        .arg(file)
+        .args([LLVM_22, CLANG_22])
+        .args(flags);
+    ptxwatch
+}
+
+pub fn output(command: &mut Command) -> Vec<u8> {
+    let ended =
+        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}; run scripts/test"));
+    assert!(
+        ended.status.success(),
+        "{command:?}: {}\n{}",
+        ended.status,
+        String::from_utf8_lossy(&ended.stderr)
+    );
+    ended.stdout
+}
+
+pub fn text(command: &mut Command) -> String {
+    String::from_utf8(output(command)).unwrap()
+}
+
+/// What a run that must be refused says.
+pub fn refusal(command: &mut Command) -> String {
+    let ended = command.output().unwrap();
+    let said = String::from_utf8(ended.stderr).unwrap();
+    assert_eq!(ended.status.code(), Some(2), "{command:?}: {said}");
+    said
+}
+
+pub fn emit(stage: &str, file: &Path, flags: &[&str]) -> String {
+    text(&mut ptxwatch(&format!("emit {stage}"), file, flags))
+}
+
+pub fn json(command: &mut Command) -> Value {
+    serde_json::from_slice(&output(command)).unwrap()
+}
+
+pub fn report(file: &Path, flags: &[&str]) -> Value {
+    json(&mut ptxwatch("report --format json", file, flags))
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+pub fn accesses(report: &Value) -> impl Iterator<Item = &Value> {
+    items(&report["kernels"]).iter().flat_map(|kernel| items(&kernel["accesses"]))
+}
+
+/// What some accesses cost over their launch, at the most.
+pub fn total<'a>(accesses: impl IntoIterator<Item = &'a Value>) -> f64 {
+    accesses
+        .into_iter()
+        .map(|access| number(&access["requests"]) * number(&access["cost"]["high"]))
+        .sum()
+}
+
+/// The opcodes of the instructions that touch memory, parameters aside.
+pub fn memory_opcodes(ptx: &str) -> Vec<&str> {
+    let opcodes =
+        ptx.lines().filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')));
+    let touches_memory = |opcode: &&str| {
+        ["ld.", "ldu.", "st.", "atom.", "red."].iter().any(|start| opcode.starts_with(start))
+    };
+    opcodes.filter(touches_memory).filter(|opcode| !opcode.contains(".param")).collect()
+}
+
+/// A folder of files that lasts as long as a test.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<OsStr>) -> PathBuf {
+        self.0.path().join(name.as_ref())
+    }
+
+    pub fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// The cubin that ptxas makes of `ptx`.
+    pub fn assemble(&self, ptx: &str, arch: &str) -> PathBuf {
+        let (input, cubin) = (self.file("assembled.ptx", ptx), self.path("assembled.cubin"));
+        output(
+            Command::new(toolkit().join("bin/ptxas"))
+                .args(["-arch", arch, "-o"])
+                .arg(&cubin)
+                .arg(input),
+        );
+        cubin
+    }
+}
+
+pub fn sample(name: &str) -> String {
+    std::fs::read_to_string(project("samples").join(name)).unwrap()
+}

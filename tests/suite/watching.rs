@@ -1,0 +1,144 @@
+//! Saves, in every way that editors make them.
+
+use std::fs;
+use std::path::Path;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::*;
+use crate::terminal::Terminal;
+
+/// The sample's copy, by one block of `warps` warps, which the screen shows as `block N`.
+fn copy_by(warps: u32) -> String {
+    sample("copy.ll").replace("--block 256", &format!("--block {}", 32 * warps))
+}
+
+fn save_by_rename(file: &Path, text: &str) {
+    let draft = file.with_extension("swap");
+    fs::write(&draft, text).unwrap();
+    fs::rename(draft, file).unwrap();
+}
+
+fn children_of(process: u32) -> Vec<Pid> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
+    let lists: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok())
+        .collect();
+    lists.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().unwrap())).collect()
+}
+
+#[test]
+fn a_file_is_saved_broken_mended_and_left() {
+    let scratch = Scratch::new();
+    let (file, good) = (scratch.file("k.ll", sample("copy.ll")), sample("copy.ll"));
+    let mut terminal = Terminal::watch(&file, (160, 40), &[]);
+    terminal.wait_for("128 sectors a warp");
+
+    save_by_rename(&file, &good.replace("align 32", "align 4"));
+    terminal.wait_for("512 sectors a warp");
+
+    save_by_rename(&file, &good.replace("%i = add", "%i = odd"));
+    let screen = terminal.wait_for("k.ll:14:8: expected instruction opcode");
+    let below_its_line =
+        screen.lines().skip_while(|line| !line.contains("%i = odd")).nth(1).unwrap();
+    assert!(
+        below_its_line.contains("▲ error") && screen.contains("(stale) · 512 sectors"),
+        "{screen}"
+    );
+
+    save_by_rename(&file, &good.replace("nvvm.read.ptx.sreg.tid.x", "amdgcn.workitem.id.x"));
+    assert!(terminal.wait_for("k.ll:12: LLVM stopped").contains("512 sectors"));
+
+    save_by_rename(&file, &good);
+    assert!(!terminal.wait_for("128 sectors a warp").contains("stale"));
+    let workers = children_of(terminal.process());
+    terminal.press("q");
+    terminal.expect_clean_exit();
+    assert!(workers.len() == 1 && rustix::process::test_kill_process(workers[0]).is_err());
+}
+
+#[test]
+fn every_way_of_saving_is_seen() {
+    for flags in [&[][..], &["--poll"]] {
+        let scratch = Scratch::new();
+        let (real, link) = (scratch.file("elsewhere/real.ll", copy_by(1)), scratch.path("k.ll"));
+        std::os::unix::fs::symlink(&real, &link).unwrap();
+        let mut terminal = Terminal::watch(&link, (100, 30), flags);
+        terminal.wait_for("block 32 ");
+
+        fs::write(&link, copy_by(2)).unwrap();
+        terminal.wait_for("block 64 ");
+        save_by_rename(&real, &copy_by(3));
+        terminal.wait_for("block 96 ");
+        fs::remove_file(&real).unwrap();
+        terminal.wait_for("cannot read it");
+        fs::write(&real, copy_by(4)).unwrap();
+        terminal.wait_for("block 128 ");
+        save_by_rename(&link, &copy_by(5));
+        terminal.wait_for("block 160 ");
+        (6..=30).for_each(|warps| fs::write(&link, copy_by(warps)).unwrap());
+        terminal.wait_for("block 960 ");
+    }
+}
+
+#[test]
+fn included_headers_are_followed_even_before_they_exist() {
+    let scratch = Scratch::new();
+    let file = scratch.file(
+        "k.cu",
+        "#include \"stride.h\"\n__global__ void k(float* p) { p[threadIdx.x * STRIDE] = 1; }\n",
+    );
+    let mut terminal = Terminal::watch(&file, (120, 30), &[]);
+    terminal.wait_for("'stride.h' file not found");
+    let inner = scratch.file("deep er/inner.h", "#define STRIDE 2\n");
+    scratch.file("stride.h", "#include \"deep er/inner.h\"\n");
+    terminal.wait_for("8 sectors a warp");
+    save_by_rename(&inner, "#define STRIDE 4\nint broken = ;\n");
+    terminal.wait_for("Source · inner.h");
+    save_by_rename(&inner, "#define STRIDE 4\n");
+    assert!(terminal.wait_for("16 sectors a warp").contains("Source · k.cu"));
+}
+
+#[test]
+fn a_save_keeps_the_kernel_and_the_cursor() {
+    let scratch = Scratch::new();
+    let file = scratch.file("k.cu", sample("bodies.cu"));
+    let mut terminal = Terminal::watch(&file, (160, 40), &[]);
+    terminal.wait_for("128 sectors");
+    terminal.press("]");
+    terminal.wait_for("▶  20  ld.global.nc");
+    terminal.press("G");
+    terminal.wait_for("▶  20  st.global");
+    save_by_rename(
+        &file,
+        &format!("__global__ void first() {{}}\n{}", sample("bodies.cu"))
+            .replace("src, int n) {\n    int i = b", "src, int n) {\n    int i = 0 + b"),
+    );
+    assert!(terminal.wait_for("▶  21  st.global").contains("3/3"));
+}
+
+#[test]
+fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
+    let scratch = Scratch::new();
+    let hanging = scratch
+        .file("clang", "#!/bin/sh\n[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600\n");
+    fs::set_permissions(&hanging, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let mut terminal = Terminal::watch(
+        &scratch.file("k.cu", ""),
+        (100, 30),
+        &["--compiler", hanging.to_str().unwrap()],
+    );
+    terminal.wait_for("building");
+    terminal.press("?");
+    let process = terminal.process();
+    terminal.wait_until("the help, the worker and the compiler", |screen| {
+        screen.contains("any key") && children_of(process).len() == 2
+    });
+    let children = children_of(process);
+    kill_process(Pid::from_raw(process as i32).unwrap(), Signal::TERM).unwrap();
+    terminal.expect_clean_exit();
+    let is_gone = |child: &Pid| {
+        fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default().is_empty()
+    };
+    assert!(children.iter().all(is_gone));
+}
