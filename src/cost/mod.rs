@@ -67,7 +67,7 @@ impl Rule {
     /// The cost of known addresses, and the ideal for as many lanes.
     #[inline]
     pub fn count(self, addresses: &Lanes, lanes: Mask) -> (u32, u32) {
-        let dense = (lanes.count_ones() * self.bytes).div_ceil(sectors::SECTOR as u32);
+        let dense = dense(lanes, self.bytes);
         match self.space {
             Space::Shared => banks::wavefronts(addresses, lanes, self.bytes, self.may_pair),
             Space::Const => {
@@ -81,6 +81,11 @@ impl Rule {
     }
 }
 
+/// The sectors of as many lanes side by side.
+fn dense(lanes: Mask, bytes: u32) -> u32 {
+    (lanes.count_ones() * bytes).div_ceil(sectors::SECTOR as u32)
+}
+
 /// The lanes whose addresses an instruction uses.
 pub fn addressing_lanes(site: &Site) -> Mask {
     match site.shape {
@@ -91,6 +96,14 @@ pub fn addressing_lanes(site: &Site) -> Mask {
 
 #[inline]
 pub fn of(site: &Site, request: &Request<'_>) -> Cost {
+    // The usual request, by the shortest way.
+    let is_plain = site.shape == Shape::Lanes && request.unknown | request.lanes.unsure() == 0;
+    if is_plain && request.space == Space::Global {
+        let (may, counted) =
+            (request.lanes.may, if request.is_flat { 1 } else { request.lanes.may });
+        let cost = sectors::count(request.addresses, counted, site.bytes);
+        return Cost::between(cost, cost, dense(may, site.bytes));
+    }
     let used = addressing_lanes(site);
     let request =
         &Request { lanes: request.lanes.only(used), unknown: request.unknown & used, ..*request };

@@ -22,14 +22,18 @@ pub fn global(addresses: &Lanes, lanes: Mask, bytes: u32) -> impl Iterator<Item 
     lanes_of(lanes).flat_map(move |lane| spanned(addresses[lane], bytes.into()))
 }
 
-#[inline]
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 pub fn count(addresses: &Lanes, lanes: Mask, bytes: u32) -> u32 {
+    if lanes.is_power_of_two() {
+        return global(addresses, lanes, bytes).count() as u32;
+    }
     // Nearly every request is a whole warp, aligned and in rising order, and needs no sorting.
     if lanes == Mask::MAX {
-        let (mut changes, mut falls, mut low_bits) = (1, 0, addresses[0]);
-        for lane in 1..LANES {
-            let step = (addresses[lane] / SECTOR).wrapping_sub(addresses[lane - 1] / SECTOR);
-            changes += step.wrapping_neg() >> 63;
+        let (mut changes, mut falls, mut low_bits) = (1, 0, 0);
+        for lane in 0..LANES {
+            let step =
+                (addresses[lane] / SECTOR).wrapping_sub(addresses[lane.saturating_sub(1)] / SECTOR);
+            changes += u64::from(step != 0);
             falls |= step;
             low_bits |= addresses[lane];
         }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::isa::address::{self, Buffer};
-use crate::isa::{Kind, Program, Space, lanes_of};
+use crate::isa::{End, Kind, Program, Space, lanes_of};
 use crate::warp::{Engine, Launch};
 
 const USUAL_SIZE: u64 = 1024;
@@ -56,19 +56,28 @@ impl Guesser<'_> {
             self.program.variables.iter().any(|v| v.space == Space::Shared && v.size.is_some());
         let most = self.draft.most_threads.unwrap_or(1024).clamp(1, 1024);
         let mut shapes = match self.program.reads_thread {
-            [_, _, true] => vec![[8, 8, 4], [4, 4, 4]],
-            [_, true, _] if has_shared => vec![[32, 32, 1], [16, 16, 1], [32, 8, 1], [8, 8, 1]],
-            [_, true, _] => vec![[32, 8, 1], [32, 4, 1], [8, 8, 1]],
+            [_, _, true] if self.program.reads_block[2] => vec![[8, 8, 4], [4, 4, 4]],
+            [_, true, false] if has_shared => vec![[32, 32, 1], [16, 16, 1], [32, 8, 1], [8, 8, 1]],
+            [_, true, false] => vec![[32, 8, 1], [32, 4, 1], [8, 8, 1]],
+            // Cooperative groups read all three indices only to rank the threads of a flat block.
             // A stated bound is nearly always the size itself.
-            _ => [self.draft.most_threads.map_or(256, |_| most), 128, 64, 32]
+            _ => [self.draft.most_threads.map_or(256, |_| most), 128, 64, 32, 512, 1024]
                 .map(|x| [x, 1, 1])
                 .to_vec(),
         };
         shapes.retain(|shape| shape.iter().product::<u32>() <= most);
         let usual = shapes.first().copied().unwrap_or([most, 1, 1]);
-        let mut fits =
-            |&shape: &[u32; 3]| !self.try_out(&self.sized(shape, [1; 3], 64)).overruns_shared;
-        if has_shared { shapes.into_iter().find(&mut fits).unwrap_or(usual) } else { usual }
+        // An `assert` often holds the block to one size.
+        let has_assert = self.program.blocks.iter().any(|block| block.end == End::Trap);
+        let fits = |&shape: &[u32; 3]| {
+            let trial = self.try_out(&self.sized(shape, [1; 3], 64));
+            !trial.overruns_shared && !trial.reached.is_empty()
+        };
+        if has_shared || has_assert {
+            shapes.into_iter().find(fits).unwrap_or(usual)
+        } else {
+            usual
+        }
     }
 
     /// The whole-number arguments that are open, and that something depends on.

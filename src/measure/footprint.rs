@@ -29,7 +29,7 @@ pub struct Footprints {
 impl Footprints {
     pub fn measure(program: &Program, launch: &Launch, effort: Effort) -> Footprints {
         let (budget, most_steps) =
-            if effort == Effort::Quick { (20_000, 200_000) } else { (400_000, WARP_STEPS) };
+            if effort == Effort::Quick { (20_000, 200_000) } else { (100_000, WARP_STEPS) };
         let mut engine = Engine::new(program, launch);
         let steps_each = engine.run(0, most_steps, |_| {}).steps;
         let touched_by = |(warp, weight): (u64, f64)| {
@@ -49,15 +49,23 @@ impl Footprints {
                     touched.most += u64::from(cost.high);
                     return;
                 }
-                let mut new: Vec<u64> = match request.space {
-                    Space::Local => sectors::local(addresses, lanes.may, site.bytes).collect(),
-                    _ => sectors::global(addresses, lanes.may, site.bytes).collect(),
+                let mut add = |sector: u64| {
+                    if touched.known.last() != Some(&sector) {
+                        touched.known.push(sector);
+                    }
                 };
-                new.dedup();
-                if !touched.known.ends_with(&new) {
-                    touched.known.append(&mut new);
+                match request.space {
+                    Space::Local => {
+                        sectors::local(addresses, lanes.may, site.bytes).for_each(&mut add)
+                    }
+                    _ => sectors::global(addresses, lanes.may, site.bytes).for_each(&mut add),
                 }
             });
+            for touched in streams.values_mut() {
+                touched.known.sort_unstable();
+                touched.known.dedup();
+                touched.known.shrink_to_fit();
+            }
             (weight / launch.warps() as f64, streams)
         };
         let warps = sample::choose(launch, (budget / steps_each).clamp(1, 64));

@@ -48,7 +48,7 @@ pub fn run(request: Request, theme: Theme, poll: bool) -> anyhow::Result<()> {
     let (sender, events) = mpsc::channel();
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
     let (on_signal, on_update) = (sender.clone(), sender.clone());
-    thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(Event::Stop)));
+    thread::spawn(move || signals.forever().for_each(|_| drop(on_signal.send(Event::Stop))));
 
     let mut app = App::new(&request);
     let session =

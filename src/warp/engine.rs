@@ -21,6 +21,19 @@ pub struct Engine<'p> {
     has_run: bool,
 }
 
+type Observer<'a> = dyn FnMut(&Request<'_>) + 'a;
+
+/// The lane loops are inlined here, to be compiled again for processors with wider vectors.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+fn run_vectorized(
+    engine: &mut Engine<'_>,
+    warp: u64,
+    most_steps: u64,
+    observe: &mut Observer<'_>,
+) -> Outcome {
+    engine.run_once(warp, most_steps, observe)
+}
+
 impl<'p> Engine<'p> {
     pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
         let (locals, symbols, outcome) =
@@ -42,21 +55,17 @@ impl<'p> Engine<'p> {
         &mut self,
         warp: u64,
         most_steps: u64,
-        observe: impl FnMut(&Request<'_>),
+        mut observe: impl FnMut(&Request<'_>),
     ) -> Outcome {
         // A rehearsal keeps the turns that it takes to give up on a loop from being counted.
         if !std::mem::replace(&mut self.has_run, true) && self.flow.can_learn() {
-            self.run_once(warp, most_steps, |_| {});
+            run_vectorized(self, warp, most_steps, &mut |_| {});
         }
-        self.run_once(warp, most_steps, observe)
+        run_vectorized(self, warp, most_steps, &mut observe)
     }
 
-    fn run_once(
-        &mut self,
-        warp: u64,
-        most_steps: u64,
-        mut observe: impl FnMut(&Request<'_>),
-    ) -> Outcome {
+    #[inline(always)]
+    fn run_once(&mut self, warp: u64, most_steps: u64, observe: &mut Observer<'_>) -> Outcome {
         self.start(warp);
         while let Some((index, lanes)) = self.flow.next(&mut self.state) {
             let block = &self.program.blocks[index];
@@ -69,7 +78,7 @@ impl<'p> Engine<'p> {
             outcome.instructions += u64::from(block.instructions);
             self.elsewhere = self.flow.elsewhere();
             for step in &block.steps {
-                self.execute(step, lanes, &mut observe);
+                self.execute(step, lanes, observe);
             }
             match block.end {
                 End::Jump(to) => self.flow.send(to, lanes, 0, &mut self.state),
@@ -101,8 +110,8 @@ impl<'p> Engine<'p> {
         &self.state.registers[register as usize]
     }
 
-    #[inline]
-    fn execute(&mut self, step: &Step, in_block: Presence, observe: &mut impl FnMut(&Request<'_>)) {
+    #[inline(always)]
+    fn execute(&mut self, step: &Step, in_block: Presence, observe: &mut Observer<'_>) {
         let (lanes, maybe_guarded) = match step.guard.map(|guard| self.register(guard)) {
             None => (in_block, 0),
             Some(guard) => (
@@ -114,17 +123,28 @@ impl<'p> Engine<'p> {
             return;
         }
         let origin = Origin { line: step.line, is_from_global: false };
+        // Whether no lane that is still running keeps its old value.
+        let is_whole = (in_block.may | self.elsewhere) & !lanes.may | maybe_guarded == 0;
         let State { registers, symbols, .. } = &mut self.state;
         let (to, mut result) = match step.op {
             Op::Compute { func, ty, to, from } => {
                 let operands @ [a, b, c] = from.map(|register| &registers[register as usize]);
                 let unknown = a.unknown | b.unknown | c.unknown | doubt::undefined(func, ty, b);
+                let is_flat = a.is_flat && b.is_flat && c.is_flat;
                 let result = if unknown & lanes.may != 0 {
                     doubt::compute(func, ty, operands, lanes.may, step.line, symbols)
-                } else if a.is_flat && b.is_flat && c.is_flat {
-                    Value::flat(eval::once(func, ty, a.lanes[0], b.lanes[0], c.lanes[0]))
+                } else if !is_whole {
+                    Value {
+                        is_flat,
+                        ..Value::known(eval::in_lanes(func, ty, [&a.lanes, &b.lanes, &c.lanes]))
+                    }
+                } else if is_flat {
+                    // Nearly every step is one of these two, which are worth writing in place.
+                    let number = eval::once(func, ty, a.lanes[0], b.lanes[0], c.lanes[0]);
+                    return registers[to as usize].overwrite(true).fill(number);
                 } else {
-                    Value::known(eval::in_lanes(func, ty, [&a.lanes, &b.lanes, &c.lanes]))
+                    let lanes = eval::in_lanes(func, ty, [&a.lanes, &b.lanes, &c.lanes]);
+                    return registers[to as usize].overwrite(false).copy_from_slice(&lanes);
                 };
                 (to, result)
             }
@@ -161,7 +181,7 @@ impl<'p> Engine<'p> {
                 &mut self.state.symbols,
             );
         }
-        if (in_block.may | self.elsewhere) & !lanes.may == 0 {
+        if is_whole {
             *register = result;
         } else {
             register.blend(&result, lanes.may);
@@ -196,15 +216,17 @@ impl<'p> Engine<'p> {
     }
 
     /// The known part of each lane's address, as a generic one.
-    #[inline]
+    #[inline(always)]
     fn addresses(&self, at: Address) -> Lanes {
         let base = &self.register(at.base).lanes;
-        match at.space.map_or(0, address::window) {
-            0 => base.map(|x| x.wrapping_add_signed(at.offset)),
-            window => {
-                base.map(|x| window.wrapping_add(Ty::S32.extend(x.wrapping_add_signed(at.offset))))
-            }
+        let mut addresses = *base;
+        addresses.iter_mut().for_each(|address| *address = address.wrapping_add_signed(at.offset));
+        if let window @ 1.. = at.space.map_or(0, address::window) {
+            addresses
+                .iter_mut()
+                .for_each(|address| *address = window.wrapping_add(Ty::S32.extend(*address)));
         }
+        addresses
     }
 
     /// The space of one lane's address.
@@ -219,14 +241,14 @@ impl<'p> Engine<'p> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn access(
         &self,
         site: usize,
         at: Address,
         extent: Reg,
         lanes: Presence,
-        observe: &mut impl FnMut(&Request<'_>),
+        observe: &mut Observer<'_>,
     ) {
         let (base, extent, addresses) =
             (self.register(at.base), self.register(extent), self.addresses(at));
@@ -243,6 +265,7 @@ impl<'p> Engine<'p> {
                 space,
                 lanes: lanes.only(alike),
                 addresses: &addresses,
+                is_flat: base.is_flat,
                 unknown: base.unknown & alike,
                 common: base.common & alike,
                 alignment: 1 << base.zeros,

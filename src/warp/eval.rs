@@ -1,14 +1,19 @@
 //! The lane functions on known numbers.
 
 use super::value::Lanes;
-use crate::isa::{Func, Kind, Relation, Rounding, Ty};
+use crate::isa::{Func, Kind, LANES, Relation, Rounding, Ty};
 
 /// `func` in every lane. The common functions get a loop of their own, which vectorizes.
+#[inline(always)]
 pub fn in_lanes(func: Func, ty: Ty, [a, b, c]: [&Lanes; 3]) -> Lanes {
     macro_rules! each {
-        ($evaluate:ident, $func:expr) => {
-            std::array::from_fn(|lane| $evaluate($func, ty, a[lane], b[lane], c[lane]))
-        };
+        ($evaluate:ident, $func:expr) => {{
+            let mut lanes = [0; LANES];
+            for (lane, result) in lanes.iter_mut().enumerate() {
+                *result = $evaluate($func, ty, a[lane], b[lane], c[lane]);
+            }
+            lanes
+        }};
     }
     match func {
         Func::Copy => *a,
@@ -17,6 +22,8 @@ pub fn in_lanes(func: Func, ty: Ty, [a, b, c]: [&Lanes; 3]) -> Lanes {
         Func::Add => each!(integer, Func::Add),
         Func::Sub => each!(integer, Func::Sub),
         Func::Mul => each!(integer, Func::Mul),
+        // Most addresses come from this one.
+        Func::MulWide if ty == Ty::S32 => each!(signed_product, func),
         Func::MulWide => each!(integer, Func::MulWide),
         Func::And => each!(integer, Func::And),
         Func::Or => each!(integer, Func::Or),
@@ -35,6 +42,11 @@ pub fn once(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
         _ if ty.kind == Kind::Float => float(func, ty, a, b, c),
         _ => integer(func, ty, a, b, c),
     }
+}
+
+#[inline(always)]
+fn signed_product(_: Func, _: Ty, a: u64, b: u64, _: u64) -> u64 {
+    (i64::from(a as i32) * i64::from(b as i32)) as u64
 }
 
 #[inline(always)]

@@ -85,9 +85,11 @@ impl<'p> Flow<'p> {
         for (index, &cycle) in program.loops.iter().enumerate() {
             roles[cycle.header].header_of = Some(index);
             roles[cycle.latch].latch_of = Some(index);
-            for block in cycle.header..cycle.latch {
-                if !program.blocks[block].rejoin.is_some_and(|rejoin| cycle.contains(rejoin)) {
-                    roles[block].decides.push(index);
+            for (block, roles) in
+                program.blocks.iter().zip(&mut roles).take(cycle.latch).skip(cycle.header)
+            {
+                if !block.rejoin.is_some_and(|rejoin| cycle.contains(rejoin)) {
+                    roles.decides.push(index);
                 }
             }
         }

@@ -84,6 +84,8 @@ pub struct Request<'a> {
     pub lanes: Presence,
     /// Generic addresses. In an `unknown` lane, only the known part.
     pub addresses: &'a Lanes,
+    /// A promise that all of `addresses` are equal.
+    pub is_flat: bool,
     pub unknown: Mask,
     /// The unknown lanes that all lack the same number, a multiple of `alignment`.
     pub common: Mask,

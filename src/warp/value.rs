@@ -64,6 +64,13 @@ impl Value {
         Value { common, symbol: symbols.fresh(), ..Value::varying(origin) }
     }
 
+    /// Makes the value known, and returns its lanes to be filled in.
+    #[inline]
+    pub fn overwrite(&mut self, is_flat: bool) -> &mut Lanes {
+        (self.is_flat, self.unknown, self.common) = (is_flat, 0, 0);
+        &mut self.lanes
+    }
+
     pub fn is_known(&self, lanes: Mask) -> bool {
         self.unknown & lanes == 0
     }

@@ -14,8 +14,10 @@ const CASES: usize = 400;
 /// Every byte outside a case's destination is a guard byte.
 const ARENA: usize = 4096;
 
+type Padding = &'static [(usize, usize)];
+
 /// Types with their size and the ranges of their padding.
-const AGGREGATES: &[(&str, usize, &[(usize, usize)])] = &[
+const AGGREGATES: &[(&str, usize, Padding)] = &[
     ("{ [4 x float], [4 x float] }", 32, &[]),
     ("{ i8, i32, i16, double }", 24, &[(1, 4), (10, 16)]),
     ("<{ i8, i32, i64, i16 }>", 15, &[]),
@@ -30,7 +32,7 @@ struct Case {
     to: usize,
     from: usize,
     size: usize,
-    padding: &'static [(usize, usize)],
+    padding: Padding,
 }
 
 /// An offset that has this alignment and no better.

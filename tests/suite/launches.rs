@@ -127,3 +127,11 @@ fn sampled_totals_are_within_two_percent_of_all_warps() {
     }
     assert!(sampled_kernels >= 4);
 }
+
+#[test]
+fn a_guessed_block_passes_an_assert_and_stays_flat_for_cooperative_groups() {
+    let asserting = "#include <assert.h>\n__global__ void k(float* p) { assert(blockDim.x == 512); p[threadIdx.x] = 1; }";
+    assert_eq!(kernel(asserting, &[])["launch"]["block"], json!([512, 1, 1]));
+    let ranked = "#include <cooperative_groups.h>\n__global__ void k(float* p) { p[cooperative_groups::this_thread_block().thread_rank()] = 1; }";
+    assert_eq!(kernel(ranked, &[])["launch"]["block"], json!([256, 1, 1]));
+}
