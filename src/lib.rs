@@ -13,6 +13,7 @@
 //! - `launch`: the block, the grid and the arguments, given or guessed.
 //! - `warp`: a program and a launch to memory requests.
 //! - `cost` and `measure`: a request to sectors or wavefronts, and their sums over a launch.
+//! - `findings`: costs and sampled addresses to what is wrong, why, and a fix.
 //! - `inspection`: the results as plain data, which `report` and `tui` show.
 
 mod arch;
@@ -20,6 +21,7 @@ mod cancel;
 mod cli;
 mod cost;
 mod diagnostic;
+mod findings;
 mod front;
 mod inspect;
 mod inspection;
@@ -30,6 +32,7 @@ mod measure;
 mod names;
 mod report;
 mod request;
+mod rule;
 mod sass;
 mod session;
 mod source_line;

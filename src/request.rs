@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use crate::arch::Arch;
 use crate::diagnostic::Failure;
-use crate::inspection::Pipeline;
+use crate::inspection::{Pipeline, Rule};
 use crate::launch::LaunchFlags;
 
 #[derive(Clone)]
@@ -25,6 +25,9 @@ pub struct Options {
     pub kernel: Option<String>,
     #[command(flatten)]
     pub launch: LaunchFlags,
+    /// Silence a finding
+    #[arg(long, value_name = "ID", value_enum)]
+    pub allow: Vec<Rule>,
     /// Run every warp to its end, not a sample
     #[arg(long)]
     pub all_warps: bool,

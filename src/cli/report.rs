@@ -19,8 +19,9 @@ pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
         || translated.launches(&cancel),
     );
     let compiled = compiled?;
-    let shows_twin = compiled.build.has_twin && matches!(format, Format::Text);
-    let twin = shows_twin
+    let twin = compiled
+        .build
+        .has_twin
         .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
         .transpose()?;
     super::warn(&compiled.build.warnings);
@@ -43,11 +44,10 @@ pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
     };
     let of_kernel = |&kernel: &usize| {
         let twin = twin.as_ref().map(|twin| costs(twin, kernel)).transpose()?;
-        Ok(KernelReport {
-            kernel: &compiled.build.kernels[kernel],
-            costs: costs(&compiled, kernel)?,
-            twin,
-        })
+        let own = costs(&compiled, kernel)?;
+        let costs =
+            twin.as_ref().map(|twin| compiled.beside_twin(kernel, &own, twin)).unwrap_or(own);
+        Ok(KernelReport { kernel: &compiled.build.kernels[kernel], costs, twin })
     };
     let kernels: Vec<Result<_, Failure>> = compiled.selected.par_iter().map(of_kernel).collect();
     bar.finish_and_clear();

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use super::{detail, rows, totals};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
-use crate::inspection::{Build, Costs, Detail, Machine, Query};
+use crate::findings::{self, Evidence};
+use crate::inspection::{Build, Costs, Detail, Machine, Query, Rule};
 use crate::isa::{Program, ptx};
 use crate::launch::comment::Comment;
 use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Provenance, Setting, Shape};
@@ -22,6 +23,8 @@ pub struct Compiled {
     /// The flags of the command line, then of the comments, each with the kernels that it is for.
     layers: Vec<(Layer, Vec<usize>)>,
     programs: Vec<OnceLock<Program>>,
+    /// For each kernel, the rules that are silenced.
+    allowed: Vec<Vec<Rule>>,
 }
 
 /// A kernel's launch, and where each of its values came from.
@@ -52,6 +55,7 @@ impl Compiled {
         }
         let mut layers =
             vec![((Provenance::CommandLine, request.options.launch.clone()), all.clone())];
+        let mut allowed = vec![request.options.allow.clone(); all.len()];
         // A comment for one kernel wins over one for all, and a later one over an earlier.
         comments.sort_by_key(|comment| comment.kernel.is_some());
         for Comment { place, kernel, flags } in comments.into_iter().rev() {
@@ -64,10 +68,12 @@ impl Compiled {
                     message,
                 });
             }
+            kernels.iter().for_each(|&kernel| allowed[kernel].extend(&flags.allow));
             layers.push(((Provenance::Comment(place), flags.launch), kernels));
         }
         let programs = all.iter().map(|_| OnceLock::new()).collect();
-        let compiled = Compiled { build: Arc::new(build), selected, module, layers, programs };
+        let compiled =
+            Compiled { build: Arc::new(build), selected, module, layers, programs, allowed };
         for ((provenance, flags), kernels) in &compiled.layers {
             compiled
                 .build
@@ -154,9 +160,14 @@ impl Compiled {
         let names =
             rows::Names { build: &self.build, kernel: &self.build.kernels[kernel], program };
         let (accesses, parts) = rows::of(&names, &measured, is_whole);
-        let totals =
-            totals::Totals::new(&accesses, &parts, Footprints::measure(program, launch, effort));
-        Costs {
+        let totals = totals::Totals::new(
+            &accesses,
+            &parts,
+            Footprints::measure(program, launch, effort),
+            measured.is_cut_short,
+        );
+        let sites = parts.iter().rev().map(|part| (part.access, part.stream.0)).collect();
+        let mut costs = Costs {
             grid: launch.grid,
             block: launch.block,
             settings: settings.clone(),
@@ -172,6 +183,19 @@ impl Compiled {
             by_line: totals.by_line(),
             by_buffer: totals.by_buffer(),
             accesses,
+            findings: Vec::new(),
+        };
+        let evidence =
+            Evidence::new(&self.build, names.kernel, program, launch, &costs, sites, effort);
+        costs.findings = findings::find(&evidence, &self.allowed[kernel]);
+        costs
+    }
+
+    /// `costs`, with what the other pipeline's show about them.
+    pub fn beside_twin(&self, kernel: usize, costs: &Costs, twin: &Costs) -> Costs {
+        Costs {
+            findings: findings::with_twin(costs, self.build.pipeline, twin, &self.allowed[kernel]),
+            ..costs.clone()
         }
     }
 

@@ -23,6 +23,7 @@ pub fn describe(
         };
         let mut kernel = Kernel {
             symbol: function.symbol.clone(),
+            is_entry: function.is_kernel,
             display_name: names::display(&function.symbol),
             short_name: names::short(&function.symbol),
             parameters: Vec::new(),

@@ -10,57 +10,58 @@ pub struct Totals<'a> {
     accesses: &'a [Access],
     parts: &'a [Part<'a>],
     footprints: Footprints,
+    is_cut_short: bool,
     of_unit: BTreeMap<Unit, f64>,
 }
 
 impl<'a> Totals<'a> {
-    pub fn new(accesses: &'a [Access], parts: &'a [Part<'a>], footprints: Footprints) -> Self {
+    pub fn new(
+        accesses: &'a [Access],
+        parts: &'a [Part<'a>],
+        footprints: Footprints,
+        is_cut_short: bool,
+    ) -> Self {
         let mut of_unit = BTreeMap::new();
         parts.iter().for_each(|part| {
             *of_unit.entry(Unit::of(part.tally.space)).or_default() += part.tally.high
         });
-        Totals { accesses, parts, footprints, of_unit }
+        Totals { accesses, parts, footprints, is_cut_short, of_unit }
     }
 
     pub fn by_unit(&self) -> Vec<Total> {
-        self.grouped(|access, _| Some(access.unit()))
+        self.grouped(|access, _| access.unit())
     }
 
     pub fn by_kind(&self) -> Vec<Total> {
-        self.grouped(|access, _| Some((access.space, access.direction)))
+        self.grouped(|access, _| (access.space, access.direction))
     }
 
     pub fn by_instruction(&self) -> Vec<Total> {
-        ranked(self.grouped(|_, part| Some(part.access)))
+        ranked(self.grouped(|_, part| part.access))
     }
 
     /// The unrolled copies of an expression have one place in the source.
     pub fn by_expression(&self) -> Vec<Total> {
         ranked(self.grouped(|access, part| {
             let alone = access.source.is_none().then_some(part.access);
-            Some((&access.source, alone, access.space, access.direction, &access.buffers))
+            (&access.source, alone, access.space, access.direction, &access.buffers)
         }))
     }
 
     pub fn by_line(&self) -> Vec<Total> {
         ranked(self.grouped(|access, _| {
-            access.source.as_ref().map(|place| (&place.file, place.line, access.unit()))
+            (access.source.as_ref().map(|place| (&place.file, place.line)), access.unit())
         }))
     }
 
     pub fn by_buffer(&self) -> Vec<Total> {
-        ranked(self.grouped(|access, part| Some((&part.buffer, access.space))))
+        ranked(self.grouped(|access, part| (&part.buffer, access.space)))
     }
 
-    fn grouped<Key: Ord>(
-        &self,
-        key: impl Fn(&'a Access, &'a Part<'a>) -> Option<Key>,
-    ) -> Vec<Total> {
+    fn grouped<Key: Ord>(&self, key: impl Fn(&'a Access, &'a Part<'a>) -> Key) -> Vec<Total> {
         let mut groups: BTreeMap<Key, Vec<&Part<'_>>> = BTreeMap::new();
         for part in self.parts {
-            if let Some(key) = key(&self.accesses[part.access], part) {
-                groups.entry(key).or_default().push(part);
-            }
+            groups.entry(key(&self.accesses[part.access], part)).or_default().push(part);
         }
         groups.values().map(|parts| self.sum(parts)).collect()
     }
@@ -85,6 +86,7 @@ impl<'a> Totals<'a> {
             requests: sum(|tally| tally.requests) as u64,
             cost: Range { low: sum(|tally| tally.sure_low), high },
             ideal,
+            is_open: self.is_cut_short || parts.iter().any(|part| part.tally.open_loop.is_some()),
             excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
             share: high / self.of_unit[&Unit::of(space)].max(1.0),
             footprint: footprint.map(|(low, high)| Range { low, high }),

@@ -57,6 +57,8 @@ pub struct Line {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Kernel {
     pub symbol: String,
+    /// If not, it is a function of a module that has no kernel.
+    pub is_entry: bool,
     /// `flip<0>(float*, int)`, and `flip<0>`.
     pub display_name: String,
     pub short_name: String,

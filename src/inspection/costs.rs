@@ -5,7 +5,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use super::Pipeline;
+use super::{Finding, Pipeline};
 pub use crate::cost::Unit;
 use crate::diagnostic::Place;
 pub use crate::isa::{Direction, Space};
@@ -34,6 +34,7 @@ pub struct Costs {
     pub by_expression: Vec<Total>,
     pub by_line: Vec<Total>,
     pub by_buffer: Vec<Total>,
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +85,8 @@ pub struct Total {
     pub cost: Range,
     pub ideal: f64,
     pub excess: Range,
+    /// Whether a loop of unknown length, or a run that was cut short, may add to it without bound.
+    pub is_open: bool,
     /// Of `cost.high`, in the kernel's total for the unit.
     pub share: f64,
     /// Distinct sectors, in the mean warp.
@@ -126,6 +129,7 @@ impl Costs {
 
     /// A short name for the instructions of a total: `ld.global.b32 ×4`, or `3 loads`.
     pub fn label_of(&self, total: &Total) -> String {
+        let space = self.common(total, |access| format!("{} ", access.space)).unwrap_or_default();
         match (
             total.accesses.len(),
             self.common(total, Access::opcode),
@@ -133,8 +137,8 @@ impl Costs {
         ) {
             (1, Some(opcode), _) => opcode.to_owned(),
             (count, Some(opcode), _) => format!("{opcode} ×{count}"),
-            (count, None, Some(direction)) => format!("{count} {} {direction}s", total.space),
-            (count, None, None) => format!("{count} {} accesses", total.space),
+            (count, None, Some(direction)) => format!("{count} {space}{direction}s"),
+            (count, None, None) => format!("{count} {space}accesses"),
         }
     }
 
@@ -150,7 +154,8 @@ impl Costs {
             let other =
                 other.map_or(String::new(), |(pipeline, other)| format!("{pipeline} {other}, "));
             format!(
-                "{cost} {unit} a warp ({other}ideal {})",
+                "{cost}{} {unit} a warp ({other}ideal {})",
+                total.or_more(),
                 self.per_warp(Range::exactly(total.ideal))
             )
         };
@@ -208,6 +213,11 @@ impl Access {
 }
 
 impl Total {
+    /// The sign that follows a figure which is no upper bound.
+    pub fn or_more(&self) -> &'static str {
+        if self.is_open { "+" } else { "" }
+    }
+
     pub fn unit(&self) -> Unit {
         Unit::of(self.space)
     }

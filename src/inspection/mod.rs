@@ -5,6 +5,7 @@
 mod build;
 mod costs;
 mod detail;
+mod finding;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use build::*;
 pub use costs::*;
 pub use detail::*;
+pub use finding::*;
 
 use crate::diagnostic::Failure;
 

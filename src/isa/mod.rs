@@ -3,6 +3,7 @@
 pub mod address;
 mod dominators;
 mod function;
+pub mod linear;
 mod order;
 mod program;
 pub mod ptx;

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::flags::{LaunchFlags, parse_line};
 use crate::arch::Arch;
 use crate::diagnostic::{Failure, Place};
+use crate::rule::Rule;
 
 #[derive(Args, Clone)]
 pub struct CommentFlags {
@@ -18,11 +19,13 @@ pub struct CommentFlags {
     pub arch: Option<Arch>,
     #[arg(long)]
     pub instantiate: Vec<String>,
+    #[arg(long, value_enum)]
+    pub allow: Vec<Rule>,
     #[command(flatten)]
     pub launch: LaunchFlags,
 }
 
-const ALLOWED: &str = "--arch, --block, --grid, --arg and --instantiate";
+const ALLOWED: &str = "--arch, --block, --grid, --arg, --allow and --instantiate";
 
 #[derive(Clone)]
 pub struct Comment {

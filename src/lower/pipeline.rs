@@ -4,7 +4,7 @@ use std::path::{Path, absolute};
 
 use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
-use super::llvm::{self, Frame, Machine, Module};
+use super::llvm::{self, Frame, Machine, Module, Opcode, Value};
 use super::{passes, tags};
 use crate::arch::Arch;
 use crate::diagnostic::{Failure, Place};
@@ -21,6 +21,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     if let Some(passes) = &job.passes {
         machine.run_passes(&module, passes).map_err(|cause| fail(format!("--passes: {cause}")))?;
     }
+    passes::uniform_loads::legalize(&module);
     let with_copies = passes::functions_with_copies(&module);
     if job.vectorize && !with_copies.is_empty() {
         passes::vectorize(&module, &machine, arch, &with_copies).map_err(fail)?;
@@ -126,9 +127,30 @@ fn source_places(module: &Module, file: &Path) -> Vec<Option<Place>> {
     let mut places = Vec::new();
     for function in module.definitions() {
         places.push(lines.choose(function.declaration().map(place)));
-        places.extend(function.instructions().map(|at| lines.choose(at.frames().map(place))));
+        places.extend(
+            function
+                .instructions()
+                .map(|at| located(at).find_map(|own| lines.choose(own.frames().map(place)))),
+        );
     }
     places
+}
+
+/// An instruction and, for a load or a store, what its address is made from. An access that the
+/// optimizer merged from two branches has no line of its own, and takes that of one's address.
+fn located(instruction: Value) -> impl Iterator<Item = Value> {
+    const DEEPEST: usize = 6;
+    let made_from = |own: &Value| {
+        let index = match own.opcode() {
+            Opcode::STORE => 1,
+            Opcode::GET_ELEMENT_PTR if !own.operand(0).is_instruction() => own.operand_count() - 1,
+            _ if own.operand_count() == 0 => return None,
+            _ => 0,
+        };
+        Some(own.operand(index)).filter(|operand| operand.is_instruction())
+    };
+    let is_access = matches!(instruction.opcode(), Opcode::LOAD | Opcode::STORE);
+    std::iter::successors(Some(instruction), made_from).take(if is_access { DEEPEST } else { 1 })
 }
 
 fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function> {

@@ -12,11 +12,6 @@ use super::llvm::{LineTable, Module, Opcode, Value};
 
 const TAG: &str = "ptxwatch.line.";
 
-fn accesses(module: &Module) -> impl Iterator<Item = Value> {
-    let instructions = module.definitions().flat_map(Value::instructions);
-    instructions.filter(|instruction| matches!(instruction.opcode(), Opcode::LOAD | Opcode::STORE))
-}
-
 fn scopes(access: Value) -> Vec<Value> {
     access.metadata("alias.scope").map(Value::node_operands).unwrap_or_default()
 }
@@ -32,7 +27,8 @@ pub fn place(module: &Module, file: &str, text: &[FunctionText]) {
 pub fn attach(module: &Module, printed: &[FunctionText]) {
     place(module, TAG, printed);
     let domain = module.metadata_node(&[module.metadata_string(TAG)]);
-    for access in accesses(module) {
+    let instructions = module.definitions().flat_map(Value::instructions);
+    for access in instructions.filter(|own| matches!(own.opcode(), Opcode::LOAD | Opcode::STORE)) {
         let name = module.metadata_string(&format!("{TAG}{}", access.line()));
         let mut scopes = scopes(access);
         scopes.push(module.metadata_node(&[name, domain]));
@@ -46,7 +42,8 @@ pub fn read_back(module: &Module, tagged: &str) -> (String, Vec<Vec<u32>>) {
         scope.node_operands().first()?.metadata_text().strip_prefix(TAG)?.parse().ok()
     };
     let mut merged: HashMap<u32, Vec<u32>> = HashMap::new();
-    for access in accesses(module) {
+    // A merged access with a gap in it is a call of a masked intrinsic.
+    for access in module.definitions().flat_map(Value::instructions) {
         merged.entry(access.line()).or_default().extend(scopes(access).iter().filter_map(line_of));
     }
 

@@ -9,6 +9,7 @@ mod tally;
 use rayon::prelude::*;
 
 pub use footprint::{Footprints, Stream};
+pub use sample::choose as choose_warps;
 pub use tally::{Doubt, Tally, buffer_of};
 
 use crate::cancel::Cancel;

@@ -37,6 +37,7 @@ pub struct Tally {
     pub crowd: u32,
     /// The most excess of any request, and the first warp that has it.
     pub worst: (u32, u64),
+    latest_warp: Option<u64>,
 }
 
 fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u64) -> &mut Tally {
@@ -58,6 +59,7 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
             open_loop: None,
             crowd: 0,
             worst: (0, warp),
+            latest_warp: None,
         });
         tallies.len() - 1
     });
@@ -85,7 +87,9 @@ pub fn record(
     let excess = cost.low.saturating_sub(cost.ideal);
     let add = |sum: &mut f64, amount: u32| *sum += weight * f64::from(amount);
 
-    if !request.is_extra {
+    // What only a late turn of a loop reaches still counts once in each warp.
+    let is_first = tally.latest_warp.replace(warp) != Some(warp);
+    if !request.is_extra || is_first {
         tally.requests += weight;
         add(&mut tally.high, cost.high);
         add(&mut tally.ideal, cost.ideal);

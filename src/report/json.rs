@@ -1,5 +1,7 @@
 //! The JSON format of `docs/json.md`. It has types of its own, so that no rename inside changes it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::KernelReport;
@@ -30,7 +32,7 @@ struct Kernel<'a> {
     lines: Vec<Total<'a>>,
     expressions: Vec<Total<'a>>,
     buffers: Vec<Total<'a>>,
-    findings: [(); 0],
+    findings: Vec<Finding<'a>>,
 }
 
 #[derive(Serialize)]
@@ -104,7 +106,29 @@ struct Total<'a> {
     cost: Range,
     ideal: Number,
     excess: Range,
+    open_ended: bool,
     footprint_per_warp: Option<Range>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    id: String,
+    severity: &'static str,
+    asm_lines: BTreeSet<u32>,
+    source: Option<Source>,
+    message: &'a str,
+    fix: &'a str,
+}
+
+fn finding<'a>(costs: &Costs, finding: &'a inspection::Finding) -> Finding<'a> {
+    Finding {
+        id: finding.rule.to_string(),
+        severity: finding.rule.severity(),
+        asm_lines: finding.accesses.iter().map(|&index| costs.accesses[index].asm_line).collect(),
+        source: finding.source.as_ref().map(source),
+        message: &finding.message,
+        fix: &finding.fix,
+    }
 }
 
 fn number(value: f64) -> Number {
@@ -157,6 +181,7 @@ fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a
         cost: range(total.cost),
         ideal: number(total.ideal),
         excess: range(total.excess),
+        open_ended: total.is_open,
         footprint_per_warp: total.footprint.map(range),
     };
     totals.iter().map(total).collect()
@@ -179,7 +204,7 @@ fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport<'_>) -> Kerne
         lines: totals(costs, &costs.by_line),
         expressions: totals(costs, &costs.by_expression),
         buffers: totals(costs, &costs.by_buffer),
-        findings: [],
+        findings: costs.findings.iter().map(|own| finding(costs, own)).collect(),
     }
 }
 

@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::KernelReport;
-use crate::inspection::{Access, Build, Certainty, Costs, Range, Setting, Total};
+use crate::inspection::{Access, Build, Certainty, Costs, Finding, Range, Setting, Total};
 use crate::text::{figure, grouped, printable};
 
 pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
@@ -14,9 +14,10 @@ pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
         build.compiler,
         build.pipeline
     )];
-    if kernels.is_empty() {
-        lines.push("no kernels".to_owned());
-    }
+    lines.push(
+        if kernels.is_empty() { "no kernels" } else { "buffers are taken as 256-byte aligned" }
+            .to_owned(),
+    );
     for KernelReport { kernel, costs, twin } in kernels {
         let settings: Vec<String> = costs.settings.iter().map(Setting::to_string).collect();
         lines.extend([
@@ -28,6 +29,15 @@ pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
         lines.extend(summary.iter().map(|line| format!("  {line}")));
         if costs.accesses.is_empty() {
             lines.push("  no memory instructions".to_owned());
+        }
+        for Finding { rule, source, message, fix, .. } in &costs.findings {
+            let place = source.as_ref().map_or(String::new(), |place| format!("{place}: "));
+            lines.extend([
+                String::new(),
+                format!("  {place}{}: {rule}", rule.severity()),
+                format!("    {message}"),
+                format!("    fix: {fix}"),
+            ]);
         }
         let accesses = costs.accesses.iter().map(access_row).collect();
         lines.extend(table(
@@ -84,7 +94,7 @@ fn access_row(access: &Access) -> Vec<String> {
 
 fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
     let footprint = total.footprint.map_or(String::new(), |footprint| footprint.to_string());
-    let (cost, excess) = (total.cost.to_string(), total.excess.to_string());
+    let (cost, excess) = (total.cost.to_string() + total.or_more(), total.excess.to_string());
     vec![
         name,
         costs.label_of(total),

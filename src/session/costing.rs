@@ -5,12 +5,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Coordinator;
-use crate::inspect::Late;
-use crate::inspection::{Change, Pipeline, Update};
+use crate::diagnostic::Failure;
+use crate::inspect::{Compiled, Late};
+use crate::inspection::{Change, Costs, Pipeline, Update};
 use crate::measure::{Effort, Watch};
 
-/// For each pipeline and kernel: the save and the launch that it was last costed for, and how well.
-pub type Done = HashMap<(Pipeline, usize), (u64, Late, Effort)>;
+/// The latest costs of each pipeline and kernel.
+pub type Done = HashMap<(Pipeline, usize), Costed>;
+
+pub struct Costed {
+    save: u64,
+    late: Late,
+    effort: Effort,
+    compiled: Arc<Compiled>,
+    costs: Result<Arc<Costs>, Failure>,
+}
+
+impl Costed {
+    /// With the finding that takes both pipelines, if `twin` is of the same launch.
+    fn change(&self, kernel: usize, twin: Option<&Costed>) -> Change {
+        let twin = twin.filter(|twin| twin.late == self.late);
+        let costs = match (&self.costs, twin.map(|twin| &twin.costs)) {
+            (Ok(own), Some(Ok(twin))) => Ok(Arc::new(self.compiled.beside_twin(kernel, own, twin))),
+            (own, _) => own.clone(),
+        };
+        Change::Costed { pipeline: self.compiled.build.pipeline, kernel, costs }
+    }
+}
 
 impl Coordinator {
     pub(super) fn cost(&mut self) {
@@ -29,11 +50,10 @@ impl Coordinator {
 
         let (stamp, publish) = (self.stamp, self.publish.clone());
         self.coster.submit(move |done, cancel| {
+            done.retain(|_, old| old.save == stamp.save);
             for (late, compiled, kernel, effort) in jobs {
                 let pipeline = compiled.build.pipeline;
-                let is_done = |(save, with, how): &(u64, Late, Effort)| {
-                    (*save, with) == (stamp.save, &late) && *how >= effort
-                };
+                let is_done = |old: &Costed| old.late == late && old.effort >= effort;
                 if done.get(&(pipeline, kernel)).is_some_and(is_done) {
                     continue;
                 }
@@ -56,11 +76,19 @@ impl Coordinator {
                 let is_whole = costs.as_ref().map_or(true, |costs| {
                     costs.warps_run == costs.warps_total && !costs.is_cut_short
                 });
-                done.insert(
-                    (pipeline, kernel),
-                    (stamp.save, late, if is_whole { Effort::AllWarps } else { effort }),
-                );
-                publish(Update { stamp, change: Change::Costed { pipeline, kernel, costs } });
+                let new = Costed {
+                    save: stamp.save,
+                    late,
+                    effort: if is_whole { Effort::AllWarps } else { effort },
+                    compiled,
+                    costs,
+                };
+                let twin = done.get(&(pipeline.other(), kernel));
+                publish(Update { stamp, change: new.change(kernel, twin) });
+                if let Some(twin) = twin {
+                    publish(Update { stamp, change: twin.change(kernel, Some(&new)) });
+                }
+                done.insert((pipeline, kernel), new);
             }
         });
     }

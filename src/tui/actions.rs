@@ -45,6 +45,10 @@ impl App {
             }
             Action::Zoom => self.is_zoomed ^= true,
             Action::Access(by) => self.step_access(by),
+            Action::ListFindings if self.findings().is_empty() => {
+                self.notice = Some("this kernel has no findings".to_owned())
+            }
+            Action::ListFindings => self.overlay = Some(Overlay::Findings(0)),
             Action::Search => self.overlay = Some(Overlay::search()),
             Action::Match(by) => self.find_match(by),
             Action::Kernel(by) => {

@@ -11,8 +11,8 @@ use super::links::{Marks, Seek};
 use super::overlay::Overlay;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::inspection::{
-    Access, Build, Change, Costs, Inspection, Kernel, Line, Listing, Machine, Pipeline, Query,
-    Stamp, Total, Update,
+    Access, Build, Change, Costs, Finding, Inspection, Kernel, Line, Listing, Machine, Pipeline,
+    Query, Stamp, Total, Update,
 };
 use crate::request::{Language, Request};
 use crate::session::Command;
@@ -150,6 +150,10 @@ impl App {
 
     pub fn selected_access(&self) -> Option<&Access> {
         self.costs()?.accesses.get(self.selected?)
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.costs().map_or(&[], |costs| &costs.findings)
     }
 
     pub fn table_rows(&self) -> &[Total] {

@@ -1,4 +1,4 @@
-//! What takes the keyboard for a while: the help, a prompt, or the kernel picker.
+//! What takes the keyboard for a while: the help, a prompt, the findings or the kernel picker.
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
@@ -8,12 +8,15 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::actions::around;
 use super::app::App;
+use super::keys::{self, Action};
 use crate::inspection::{Provenance, Setting};
 use crate::launch::LaunchFlags;
 use crate::session::Command;
 
 pub enum Overlay {
     Help,
+    /// With its cursor.
+    Findings(usize),
     Search(Input),
     Launch {
         input: Input,
@@ -69,6 +72,14 @@ impl App {
     pub fn key_in_overlay(&mut self, mut overlay: Overlay, key: KeyEvent) {
         match (&mut overlay, key.code) {
             (Overlay::Help, _) | (_, KeyCode::Esc) => return,
+            (Overlay::Findings(cursor), code) => match (code, keys::action(key)) {
+                (KeyCode::Enter, _) => {
+                    let access = self.findings().get(*cursor).map(|finding| finding.accesses[0]);
+                    return access.into_iter().for_each(|access| self.select_access(access));
+                }
+                (_, Some(Action::Line(by))) => *cursor = around(*cursor, by, self.findings().len()),
+                _ => return,
+            },
             (Overlay::Search(input), KeyCode::Enter) => {
                 self.search = input.value().to_owned();
                 return self.find_match(0);
@@ -103,7 +114,8 @@ impl App {
         self.overlay = Some(overlay);
     }
 
-    /// Only what was changed counts as typed, so the rest still follows the file, and a guess stays one.
+    /// In the line that was offered, only what was changed counts as typed, so the rest still follows the
+    /// file, and a guess stays one. A line that was typed anew counts whole.
     fn edit_launch(&mut self, line: &str) -> Result<(), String> {
         let mut flags: LaunchFlags = line.parse()?;
         let (Some(build), Some(kernel)) = (self.build(), self.current_kernel()) else {
@@ -111,7 +123,10 @@ impl App {
         };
         build.check_arguments(&flags, &[self.kernel])?;
         let settings = self.costs().into_iter().flat_map(|costs| &costs.settings);
-        for setting in settings.filter(|setting| setting.provenance != Provenance::Keys) {
+        let is_line_edited = settings.clone().all(|setting| line.contains(&setting.name));
+        for setting in
+            settings.filter(|setting| is_line_edited && setting.provenance != Provenance::Keys)
+        {
             let unchanged: LaunchFlags = as_flag(setting).parse().unwrap_or_default();
             flags.block.take_if(|block| Some(*block) == unchanged.block);
             flags.grid.take_if(|grid| Some(*grid) == unchanged.grid);

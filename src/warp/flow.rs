@@ -54,6 +54,7 @@ struct Turns {
     widenings: u32,
     /// The live registers at the start of the last turn.
     previous: Vec<Value>,
+    locals_left: u32,
 }
 
 #[derive(Clone, Default)]
@@ -249,10 +250,11 @@ impl<'p> Flow<'p> {
         if lanes == 0 || (is_counted && turns.widenings == 0 && !self.is_uncounted[index]) {
             return 0;
         }
-        state.locals.forget_written_since(turns.entered_at);
+        let locals_left = state.locals.forget_written_since(turns.entered_at);
         let live = &self.live.get_or_init(|| live_on_entry(self.program))
             [self.program.loops[index].header];
-        let mut has_changed = turns.widenings == 0;
+        let mut has_changed = std::mem::replace(&mut turns.locals_left, locals_left) != locals_left
+            || turns.widenings == 0;
         for (&register, previous) in live.iter().zip(&mut turns.previous) {
             let value = &mut state.registers[register as usize];
             has_changed |= previous.join(value, lanes, true, turns.origin, &mut state.symbols);

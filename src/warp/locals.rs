@@ -23,8 +23,10 @@ impl Locals {
         self.0.clear();
     }
 
-    pub fn forget_written_since(&mut self, step: u64) {
+    /// Returns how many values are left, over all lanes.
+    pub fn forget_written_since(&mut self, step: u64) -> u32 {
         self.0.retain(|_, cell| cell.written_at <= step);
+        self.0.values().map(|cell| cell.valid.count_ones()).sum()
     }
 
     pub fn write(&mut self, offset: i64, ty: Ty, value: &Value, lanes: Mask, step: u64) {

@@ -12,3 +12,5 @@ __global__ void gather_fixed(float* __restrict__ force, const float* __restrict_
 // ptxwatch: --block 256 --arg n=64
 // expect(gather): store global 4/4; store global total 256; store global footprint 4
 // expect(gather_fixed): store global total 4
+// expect(gather): warns only repeated-access
+// expect(gather_fixed): warns only

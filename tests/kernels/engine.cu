@@ -82,3 +82,20 @@ __global__ void known_test_that_never_ends_a_loop(volatile float* p, const volat
         if (!*more) break;
     }
 }
+
+__global__ void local_memory_written_in_a_late_turn(volatile float* p, const int* count) {
+    volatile int strides[2] = {1, 1};
+    int n = *count;
+#pragma unroll 1
+    for (int j = 0; j < n; j++) {
+        p[strides[0] * threadIdx.x] = 1; // expect: store global 1-32
+        if (j == 9) strides[0] = 8;
+    }
+}
+
+// expect(reached_only_in_a_late_turn): store global total 32
+__global__ void reached_only_in_a_late_turn(volatile float* p, const volatile int* more) {
+#pragma unroll 1
+    for (int j = 0; *more; j++)
+        if (j == 5) p[8 * threadIdx.x] = 1;
+}

@@ -20,3 +20,6 @@ __global__ void add_by_hand(float* total, const float* x) {
 // expect(add_global): atomic global 1; atomic global crowd 32
 // expect(add_shared): atomic shared crowd 32
 // expect(add_by_hand): atomic global 1; atomic global crowd 32
+// expect(add_global): warns only atomic-contention
+// expect(add_shared): warns of cas-loop
+// expect(add_by_hand): warns of cas-loop

@@ -20,3 +20,5 @@ __global__ void by_ref_fixed(Pack* out, const Pack* in) {
 // ptxwatch: --block 256
 // expect(by_ref): load global 8x16; store global 8x16
 // expect(by_ref_fixed) clang nvcc: load global 1x16; store global 1x16
+// expect(by_ref): warns only not-vectorized not-vectorized
+// expect(by_ref_fixed): warns only

@@ -24,3 +24,5 @@ __global__ void expand_fixed(float* __restrict__ out, const int* __restrict__ w,
 // expect(expand): load global 4 5; load global total 24; load global footprint 5
 // expect(expand_misaligned) nvcc: load global 4 5; load global total 9
 // expect(expand_fixed): load global 1 4
+// expect(expand_misaligned) nvcc: warns of misaligned-address
+// expect(expand_fixed): warns only

@@ -18,3 +18,7 @@ __global__ void batched_fixed(float* out, const float* base, const int* start) {
 // expect(batched): load global 1 4-5; store global 4
 // expect(batched_assume): load global 1 4-5; store global 4
 // expect(batched_fixed): load global 1 4-5; store global 4
+// expect(batched) clang stock: warns only generic-address
+// expect(batched_assume) clang stock: warns only generic-address
+// expect(batched) nvcc: warns only
+// expect(batched_fixed): warns only

@@ -100,3 +100,6 @@ __global__ void e_tiled(float* C, const float* A, const float* B, int n) {
     }
     C[row * n + column] = sum;
 }
+// expect(a_dense): warns only
+// expect(a_transpose<33>): warns only
+// expect(e_tiled): warns only

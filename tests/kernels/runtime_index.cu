@@ -19,3 +19,5 @@ __global__ void tally_fixed(float* out, const float* w, const int* cls, int n) {
 // ptxwatch: --block 256 --arg n=16
 // expect(tally): load local includes 4-32; store local includes 4-32
 // expect(tally_fixed): load local none; store local none
+// expect(tally): warns only local-memory
+// expect(tally_fixed): warns only

@@ -19,3 +19,5 @@ __global__ void mirror_fixed(float* data) {
 // ptxwatch: --block 256
 // expect(mirror): load shared 1x1; store shared 1x1
 // expect(mirror_fixed): load shared 1x1; store shared 1x1
+// expect(mirror) clang stock: warns of generic-address
+// expect(mirror_fixed): warns only

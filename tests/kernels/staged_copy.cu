@@ -28,3 +28,7 @@ __global__ void staged_fixed(uint4* dst, const uint4* src, int step) {
 // expect(staged) clang nvcc: load global 4x16; store global 4x16; store local none
 // expect(staged_array) clang nvcc: load global 4x16; store global 4x16; store local none
 // expect(staged_fixed): load global 4x16; store global 4x16; store local none
+// expect(staged) clang stock: warns of split-copy
+// expect(staged_array) clang stock: warns of split-copy
+// expect(staged) nvcc: warns only
+// expect(staged_fixed): warns only

@@ -29,3 +29,7 @@ int main() {
 // expect(copy_float4) stock: load global 2x16; store global 2x16
 // expect(copy_float4) clang nvcc: load global 1x16; store global 1x16
 // expect(copy_bodies_fixed): load global 1x16; store global 1x16
+// expect(copy_bodies) clang stock: warns only split-copy
+// expect(copy_float4) clang stock: warns only split-copy
+// expect(copy_float4) nvcc: warns only
+// expect(copy_bodies_fixed): warns only

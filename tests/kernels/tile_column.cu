@@ -13,3 +13,5 @@ void run(float* out, const float* in) {
 
 // expect(flip<0>): store shared 1; load shared 32
 // expect(flip<1>): store shared 1; load shared 1
+// expect(flip<0>): warns only bank-conflict
+// expect(flip<1>): warns only

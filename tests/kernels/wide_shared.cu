@@ -23,3 +23,6 @@ __global__ void fused_later(float* out) {
 // expect(wide<1>): store shared 4/4; load shared 4/4
 // expect(wide<2>): store shared 8/4; load shared 8/4
 // expect(fused_later): load shared total 4
+// expect(wide<1>): warns only
+// expect(wide<2>): warns of bank-conflict
+// expect(fused_later): warns only

@@ -18,6 +18,11 @@ fn assert_says(said: &str, start: &str, cause: &str) {
 #[test]
 fn syntax_errors_have_their_line() {
     assert_says(
+        &refused("k.ptx", ".version 8.0\n.entry k() {\nbra nowhere;\n}", &[]),
+        "k.ptx:3:1: error: ",
+        "no label",
+    );
+    assert_says(
         &refused("k.ll", "define void @f() {\n  rot void\n}\n", &[]),
         "k.ll:2:3: error: ",
         "expected instruction",

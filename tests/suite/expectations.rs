@@ -9,6 +9,8 @@
 //! | `total 48`, `footprint 5` | for the mean warp |
 //! | `launch 2 10 6` | requests, cost and ideal over the launch |
 //! | `crowd 32` | lanes on one address |
+//!
+//! `warns of ID` claims a warning of a kernel, and `warns only ID ID` lists them all, in order of id.
 
 use std::path::Path;
 
@@ -29,6 +31,14 @@ fn has_cost(access: &Value, wanted: &str) -> bool {
 
 fn holds(claim: &str, kernels: &[&Value], line: Option<usize>) -> bool {
     let words: Vec<&str> = claim.split_whitespace().collect();
+    if words[0] == "warns" {
+        let warnings = items(&kernels[0]["findings"])
+            .iter()
+            .filter(|finding| finding["severity"] == "warning");
+        let mut ids: Vec<&str> = warnings.map(|finding| finding["id"].as_str().unwrap()).collect();
+        ids.sort();
+        return if words[1] == "of" { ids.contains(&words[2]) } else { ids == words[2..] };
+    }
     let is_of_kind = |row: &&Value| row["op"] == words[0] && row["space"] == words[1];
     let is_meant = |row: &&Value| {
         row["requests"] != 0 && line.is_none_or(|line| row["source"]["line"] == line)

@@ -79,6 +79,8 @@ fn unreached_code_an_endless_loop_and_a_branch_on_data_say_so() {
         (&json!(true), &json!("bounded"))
     );
 
+    assert_eq!(endless["totals"][0]["open_ended"], true);
+
     let source =
         "__global__ void k(float* p, const int* flag) {\n  if (*flag)\n    p[threadIdx.x] = 1;\n}";
     let store = &kernel(source, &["--block=64"])["accesses"][1];

@@ -5,6 +5,7 @@ mod copies_run;
 mod cuda;
 mod errors;
 mod expectations;
+mod findings;
 mod fusion;
 mod launches;
 mod links;

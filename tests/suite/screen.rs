@@ -19,9 +19,9 @@ fn snapshot(name: &str, screen: &str) {
 
 #[test]
 fn the_first_screen_has_the_answer() {
-    snapshot("copy_80x24", &open("copy.ll", (80, 24)).wait_for("stock 256"));
+    snapshot("copy_80x24", &open("copy.ll", (80, 24)).wait_for("split-copy"));
     let has_all =
-        |screen: &str| screen.contains("stock 256") && screen.contains("lane stride 32 B");
+        |screen: &str| screen.contains("split-copy") && screen.contains("lane stride 32 B");
     snapshot(
         "copy_200x50",
         &open("copy.ll", (200, 50)).wait_until("the costs and the map", has_all),
@@ -41,7 +41,7 @@ fn a_bank_conflict_is_drawn() {
 #[test]
 fn the_help_fits_a_small_screen() {
     let mut terminal = open("copy.ll", (80, 24));
-    terminal.wait_for("stock 256");
+    terminal.wait_for("split-copy");
     terminal.press("?");
     snapshot("help_80x24", &terminal.wait_for("any key closes"));
 }
@@ -84,7 +84,7 @@ fn a_click_on_a_source_line_marks_its_instructions() {
 #[test]
 fn the_map_steps_through_turns_and_warps() {
     let mut terminal = open("reduce.cu", (200, 50));
-    // The fifth turn has 8 lanes in one bank, as the third is the first to.
+    // The third turn is the first with eight lanes in one bank.
     terminal.wait_for("warp 0 of block 0 · turn 3 of 8");
     terminal.press("<<");
     assert!(terminal.wait_for("turn 1 of 8").contains("2 wavefronts"));

@@ -9,7 +9,7 @@
 
 use std::collections::BTreeMap;
 
-use super::linear::{Form, Forms, LowBits};
+use crate::isa::linear::{Form, Forms, LowBits};
 use crate::isa::{Direction, Op, Program, Site, Space, Step};
 
 struct Member {

@@ -7,7 +7,7 @@ mod decode;
 mod fusion;
 mod layout;
 mod lexer;
-mod linear;
+
 mod locations;
 mod operand;
 mod parser;

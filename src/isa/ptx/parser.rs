@@ -293,6 +293,20 @@ impl<'a, 't> Parser<'a, 't> {
                 }
             }
         }
+        let is_lost = |jump: &&Instruction| {
+            jump.name() == "bra"
+                && jump
+                    .operand(0)
+                    .as_name()
+                    .and_then(|label| function.resolve(jump.scope, label))
+                    .is_none()
+        };
+        if let Some(jump) = function.instructions.iter().find(is_lost) {
+            return Err(SyntaxError {
+                line: jump.line,
+                message: "this branch goes to no label of its function".into(),
+            });
+        }
         for (_, line) in labels.into_iter().filter(|(name, _)| jumped_to.contains(*name)) {
             let role = &mut self.module.roles[line as usize - 1];
             *role = Role::Structure.max(*role);

@@ -127,6 +127,8 @@ functions! {
     LLVMGetPoison(Ref) -> Ref;
 
     LLVMGetValueName2(Ref, *mut usize) -> Str;
+    LLVMSetValueName2(Ref, Str, usize);
+    LLVMGetFunctionCallConv(Ref) -> c_uint;
     LLVMGetFirstParam(Ref) -> Ref;
     LLVMGetNextParam(Ref) -> Ref;
     LLVMGetFirstBasicBlock(Ref) -> Ref;
@@ -145,6 +147,8 @@ functions! {
     LLVMIsAGlobalVariable(Ref) -> Ref;
     LLVMIsNull(Ref) -> c_int;
     LLVMConstIntGetZExtValue(Ref) -> u64;
+    LLVMIsAInstruction(Ref) -> Ref;
+    LLVMGetNumOperands(Ref) -> c_int;
     LLVMGetOperand(Ref, c_uint) -> Ref;
     LLVMGetCalledValue(Ref) -> Ref;
     LLVMGetFirstUse(Ref) -> Ref;
@@ -186,6 +190,10 @@ functions! {
     LLVMBuildBinOp(Ref, c_int, Ref, Ref, Str) -> Ref;
     LLVMBuildCast(Ref, c_int, Ref, Ref, Str) -> Ref;
     LLVMBuildIntCast2(Ref, Ref, Ref, c_int, Str) -> Ref;
+    LLVMLookupIntrinsicID(Str, usize) -> c_uint;
+    LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;
+    LLVMGlobalGetValueType(Ref) -> Ref;
+    LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Str) -> Ref;
     LLVMBuildFreeze(Ref, Ref, Str) -> Ref;
     LLVMBuildExtractElement(Ref, Ref, Ref, Str) -> Ref;
     LLVMBuildInsertElement(Ref, Ref, Ref, Ref, Str) -> Ref;

@@ -47,6 +47,10 @@ impl Value {
         sized_text(start, length)
     }
 
+    pub fn set_name(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
     /// Of an instruction or a constant expression; 0 for any other value.
     pub fn opcode(self) -> Opcode {
         match present(llvm!(LLVMIsAConstantExpr(self.0))) {
@@ -57,6 +61,14 @@ impl Value {
 
     pub fn operand(self, index: u32) -> Value {
         Value(llvm!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operand_count(self) -> u32 {
+        llvm!(LLVMGetNumOperands(self.0)) as u32
+    }
+
+    pub fn is_instruction(self) -> bool {
+        !llvm!(LLVMIsAInstruction(self.0)).is_null()
     }
 
     pub fn as_integer(self) -> Option<u64> {
@@ -83,6 +95,11 @@ impl Value {
 
 /// Functions.
 impl Value {
+    pub fn is_kernel(self) -> bool {
+        const PTX_KERNEL: u32 = 71;
+        llvm!(LLVMGetFunctionCallConv(self.0)) == PTX_KERNEL
+    }
+
     pub fn parameters(self) -> impl Iterator<Item = Value> {
         chain(llvm!(LLVMGetFirstParam(self.0)), |p| llvm!(LLVMGetNextParam(p))).map(Value)
     }

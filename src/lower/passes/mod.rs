@@ -5,6 +5,8 @@
 
 mod aggregates;
 mod copies;
+mod triples;
+pub mod uniform_loads;
 mod wide;
 
 use super::llvm::{Machine, Module, Value};
@@ -14,7 +16,11 @@ use copies::Copy;
 
 /// The functions that the vectorizer may change.
 pub fn functions_with_copies(module: &Module) -> Vec<Value> {
-    let is_copy = |at: Value| Copy::at(at).is_some() || Aggregate::at(module, at).is_some();
+    let is_copy = |at: Value| {
+        Copy::at(at).is_some()
+            || Aggregate::at(module, at).is_some()
+            || triples::is_triple(module, at)
+    };
     module.definitions().filter(|function| function.instructions().any(is_copy)).collect()
 }
 
@@ -46,5 +52,9 @@ pub fn vectorize(
         copy.widen(module, arch);
     }
     // Temporaries that only copies touched can now live in registers.
-    machine.run_function_passes(module, functions, "sroa,instsimplify")
+    machine.run_function_passes(module, functions, "sroa,instsimplify")?;
+
+    let triples: Vec<Value> = instructions().filter(|&at| triples::is_triple(module, at)).collect();
+    triples.into_iter().for_each(|load| triples::widen(module, load));
+    Ok(())
 }

@@ -64,7 +64,7 @@ impl Memory {
         pieces
     }
 
-    fn inherit(self, access: Value) {
+    pub fn inherit(self, access: Value) {
         for kind in INHERITED {
             if let Some(node) = self.original.metadata(kind) {
                 access.set_metadata(kind, node);

@@ -18,6 +18,7 @@ use crate::tui::theme::Theme;
 const HINTS: &[(&str, &str)] = &[
     ("?", "help"),
     ("q", "quit"),
+    ("f", "findings"),
     ("tab", "pane"),
     ("n", "next access"),
     ("v", "pipeline"),

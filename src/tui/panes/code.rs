@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{Rows, draw_lines, fitted, frame_pane, problems, row_mark};
+use super::{Rows, draw_lines, findings, fitted, frame_pane, problems, row_mark};
 use crate::inspection::{Access, Certainty, Costs};
 use crate::text::figure;
 use crate::tui::actions::matches;
@@ -75,6 +75,7 @@ pub fn draw(
         .map_or(0, |last| last.to_string().len());
     let text_width = usize::from(inside.width).saturating_sub(2 + number_width + gutter_width);
 
+    let signs = signs(app, pane, theme);
     let (mut lines, mut rows) = (Vec::new(), Rows::new());
     for (index, row) in
         document.rows.iter().enumerate().skip(viewport.top).take(inside.height.into())
@@ -91,7 +92,7 @@ pub fn draw(
             Span::styled(number, theme.ui.faint),
             Span::raw(padding),
             note,
-            Span::raw(" "),
+            signs.get(&row.number).filter(|_| !is_unlinked).cloned().unwrap_or(Span::raw(" ")),
         ];
 
         let mut styles =
@@ -148,6 +149,32 @@ fn clipped(
     }
     spans.extend(goes_on.then(|| Span::styled("…", theme.ui.faint)));
     spans
+}
+
+/// The sign of each line that has a finding. A warning comes later than a note here, and stays.
+fn signs(app: &App, pane: Pane, theme: &Theme) -> Gutter {
+    let mut signs = Gutter::new();
+    for (finding, costs) in
+        app.findings().iter().rev().filter_map(|finding| Some((finding, app.costs()?)))
+    {
+        let (sign, style) = findings::sign(finding.rule, theme);
+        let shown = finding
+            .source
+            .iter()
+            .filter(|place| pane == Pane::Source && Some(&place.file) == app.source_path.as_ref());
+        let in_asm = finding
+            .accesses
+            .iter()
+            .filter(|_| pane == Pane::Asm)
+            .map(|&index| costs.accesses[index].asm_line);
+        signs.extend(
+            shown
+                .map(|place| place.line)
+                .chain(in_asm)
+                .map(|line| (line, Span::styled(sign, style))),
+        );
+    }
+    signs
 }
 
 /// How many times its ideal each line costs.

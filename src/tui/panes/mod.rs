@@ -2,6 +2,7 @@
 
 pub mod bars;
 pub mod code;
+pub mod findings;
 pub mod map;
 pub mod popups;
 pub mod problems;

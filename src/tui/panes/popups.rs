@@ -8,7 +8,7 @@ use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
 use super::bars::prompt;
-use super::{draw_lines, fitted, row_mark};
+use super::{draw_lines, findings, fitted, row_mark};
 use crate::inspection::{Provenance, Setting};
 use crate::tui::app::App;
 use crate::tui::keys::BINDINGS;
@@ -24,6 +24,7 @@ const GLOSSARY: &[&str] = &[
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     match &app.overlay {
+        Some(Overlay::Findings(cursor)) => findings::list(frame, area, app, theme, *cursor),
         Some(Overlay::Help) => help(frame, area, theme),
         Some(Overlay::Launch { input, error }) => {
             launch(frame, area, app, theme, input, error.as_deref())
@@ -34,7 +35,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
 }
 
 /// Returns the first line inside a box in the middle of `area`, and the rest.
-fn popup(
+pub fn popup(
     frame: &mut Frame<'_>,
     area: Rect,
     theme: &Theme,
@@ -151,7 +152,10 @@ fn picker(
                 let waste = costs.by_unit.iter().map(|total| total.waste()).fold(0.0, f64::max);
                 Span::styled(
                     if parts.is_empty() { "none ".to_owned() } else { parts.join(" · ") + " " },
-                    theme.verdict(waste, parts.is_empty()),
+                    theme.verdict(
+                        waste,
+                        costs.by_unit.iter().all(|total| total.cost.low == total.cost.high),
+                    ),
                 )
             },
         );

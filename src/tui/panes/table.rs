@@ -1,12 +1,12 @@
 //! The table of accesses, the most excess first.
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Rows, draw_lines, fitted, frame_pane, row_mark};
+use super::{Rows, draw_lines, findings, fitted, frame_pane, row_mark};
 use crate::inspection::{Costs, Range, Total, Unit};
 use crate::text::{figure, grouped};
 use crate::tui::app::{App, Grouping, Pane};
@@ -38,7 +38,12 @@ fn verdict(total: &Total, theme: &Theme) -> Style {
 fn share_bar(share: f64) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share * 64.0).ceil() as usize;
-    format!("{:>3.0}% {:8}", share * 100.0, "█".repeat(eighths / 8) + EIGHTHS[eighths % 8])
+    let percent = if share > 0.0 && share < 0.005 {
+        "<1".to_owned()
+    } else {
+        format!("{:.0}", share * 100.0)
+    };
+    format!("{percent:>3}% {:8}", "█".repeat(eighths / 8) + EIGHTHS[eighths % 8])
 }
 
 const fn column(
@@ -92,7 +97,22 @@ const COLUMNS: &[Column] = &[
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> Rows {
     let remark = app.selected_access().and_then(|access| access.remark());
-    let height = usize::from(area.height).saturating_sub(3 + usize::from(remark.is_some()));
+    let finding = app
+        .findings()
+        .iter()
+        .find(|finding| app.selected.is_some_and(|index| finding.accesses.contains(&index)))
+        .cloned();
+    // A small pane has room for only the start of it.
+    let whole = finding
+        .as_ref()
+        .map(|finding| findings::height(finding, area.width))
+        .filter(|whole| whole + 7 <= area.height);
+    let brief = finding.as_ref().filter(|_| whole.is_none()).map(|finding| {
+        format!("{} {}: {}", findings::sign(finding.rule, theme).0, finding.rule, finding.message)
+    });
+    let remark = remark.or(brief);
+    let height = usize::from(area.height)
+        .saturating_sub(3 + usize::from(remark.is_some()) + usize::from(whole.unwrap_or(0)));
     let length = app.table_rows().len();
     app.viewport(Pane::Table).fit(height, length);
     let (app, viewport) = (&*app, app.viewports[Pane::Table as usize]);
@@ -159,7 +179,13 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
         )
     });
     draw_lines(frame, inside, std::iter::once(line(0, row_mark(theme, false, false))).chain(rows));
-    if let (Some(remark), Some(last)) = (remark, inside.rows().next_back()) {
+    let [above, below] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(whole.unwrap_or(0))])
+            .areas(inside);
+    if let Some(finding) = &finding {
+        findings::explain(frame, below, finding, theme);
+    }
+    if let (Some(remark), Some(last)) = (remark, above.rows().next_back()) {
         frame.render_widget(
             Line::styled(
                 format!(" {}", fitted(&remark, usize::from(last.width).saturating_sub(1))),

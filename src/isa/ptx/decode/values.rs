@@ -5,6 +5,22 @@ use crate::isa::ptx::operand::Operand;
 use crate::isa::ptx::syntax::{Instruction, Meaning, Storage, Variable};
 use crate::isa::{Address, Func, Kind, Op, Reg, Space, Special, Ty, address};
 
+/// How the special registers start whose values we don't know, but which a warp's lanes share.
+const OF_THE_WARP: &[&str] = &[
+    "%warpid",
+    "%nwarpid",
+    "%smid",
+    "%nsmid",
+    "%gridid",
+    "%clock",
+    "%cluster",
+    "%ncluster",
+    "%envreg",
+    "%dynamic_smem",
+    "%total_smem",
+    "%globaltimer",
+];
+
 impl<'m> Decoder<'m> {
     /// The register that an operand names, if it names one.
     pub(super) fn register(&mut self, operand: &'m Operand) -> Option<Reg> {
@@ -165,8 +181,7 @@ impl<'m> Decoder<'m> {
                 let (one, lane) = (self.constant(1), self.lane());
                 return self.compute(Func::Shl, Ty::U32, &[one, lane]);
             }
-            // The other special registers, such as `%smid` and `%clock`, are the warp's.
-            _ => return self.unknown(name.starts_with('%')),
+            _ => return self.unknown(OF_THE_WARP.iter().any(|start| name.starts_with(start))),
         };
         self.temporary(|to| Op::Special { to, which })
     }

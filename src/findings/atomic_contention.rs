@@ -1,0 +1,45 @@
+//! Many lanes of an atomic are on one address, where they go one after another.
+
+use super::Evidence;
+use super::evidence::target;
+use crate::inspection::{Finding, Rule};
+use crate::isa::{Op, Special};
+
+const MANY_LANES: u32 = 8;
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let findings = evidence.expressions().filter_map(|(total, access)| {
+        let lanes = total
+            .accesses
+            .iter()
+            .filter_map(|&index| evidence.costs.accesses[index].lanes_per_address)
+            .max()
+            .filter(|&lanes| lanes >= MANY_LANES)?;
+        let origins = evidence.origins(evidence.located(total.accesses[0]).at.base, |_| true);
+        let differs = |op: Op| {
+            matches!(
+                op,
+                Op::Special { which: Special::Thread(_) | Special::Lane, .. }
+                    | Op::Unknown { common: false, .. }
+            )
+        };
+        let is_integer = !access.opcode().split('.').any(|modifier| {
+            modifier.starts_with(['f']) || ["bf16", "bf16x2", "cas", "exch"].contains(&modifier)
+        });
+        // ptxas lets one lane do these for the warp.
+        if is_integer && !origins.iter().any(|step| differs(step.op)) {
+            return None;
+        }
+        let message = format!(
+            "{lanes} lanes of this atomic are on one address of {}, and go one after another.",
+            target(access)
+        );
+        let fix =
+            "Reduce in the warp first, with `__shfl_down_sync`, and let one lane do the atomic.";
+        Some(Finding {
+            excess: (total.requests * u64::from(lanes - 1)) as f64,
+            ..evidence.finding(Rule::AtomicContention, &total.accesses, message, fix)
+        })
+    });
+    findings.collect()
+}

@@ -1,0 +1,116 @@
+//! A shared expression takes more wavefronts than its ideal, after fusion.
+//!
+//! The fix is found by moving the sampled addresses of every access to the array, and costing them.
+
+use super::Evidence;
+use super::evidence::target;
+use super::traces::Sample;
+use crate::cost;
+use crate::inspection::{Finding, Rule, Space};
+use crate::isa::address::{self, Buffer};
+use crate::isa::{Variable, lanes_of};
+use crate::text::{figure, grouped};
+
+/// The bytes of one word in each bank.
+const BANK_ROW: u64 = 128;
+
+struct Array<'e> {
+    variable: &'e Variable,
+    requests: Vec<(cost::Rule, &'e Sample)>,
+    /// The widest access. A new layout must keep that many bytes together and aligned.
+    piece: u64,
+}
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let conflicted = evidence
+        .expressions()
+        .filter(|(total, _)| total.space == Space::Shared && total.excess.low > 0.0);
+    let findings = conflicted.map(|(total, access)| {
+        let worst = evidence.worst(&total.accesses);
+        let apart = worst.and_then(Sample::stride).map_or(String::new(), |stride| format!(", since neighbouring lanes are {} bytes apart", stride.abs()));
+        let message = format!("This {} of {} takes {}× its ideal wavefronts{apart}.", access.direction, target(access), figure(total.waste()));
+        let fix = worst.and_then(|worst| advice(evidence, worst));
+        let fix = fix.unwrap_or("No padding or swizzle that was tried clears every access to it. Let neighbouring lanes take neighbouring elements.".to_owned());
+        evidence.finding(Rule::BankConflict, &total.accesses, message, fix)
+    });
+    findings.collect()
+}
+
+fn advice(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
+    let Some(Buffer::Variable(index)) = worst.buffer else { return None };
+    let shared = evidence.reached().filter(|(_, access)| access.space == Space::Shared);
+    let requests = shared.flat_map(|(access, _)| {
+        let rule = cost::Rule::new(&evidence.program.sites[evidence.site(access)], Space::Shared);
+        evidence
+            .samples(access)
+            .filter(|sample| sample.buffer == worst.buffer)
+            .map(move |sample| (rule, sample))
+    });
+    let requests: Vec<_> = requests.collect();
+    let piece = requests.iter().map(|(rule, _)| u64::from(rule.bytes)).max()?.max(4);
+    let array = Array { variable: &evidence.program.variables[index], requests, piece };
+
+    // The declared rows, where the IR has them. Otherwise the lanes' stride is taken for a row.
+    let declared = match (&evidence.ir_dimensions(&array.variable.symbol)[..], array.variable.size)
+    {
+        ([outer @ .., columns], Some(size)) if !outer.is_empty() => {
+            size.checked_div(outer.iter().product()).map(|row| (row, Some(*columns)))
+        }
+        _ => None,
+    };
+    let by_stride = worst
+        .stride()
+        .map(i64::unsigned_abs)
+        .filter(|stride| stride.is_multiple_of(BANK_ROW / 2))
+        .map(|stride| (stride, None));
+    let rows = declared.into_iter().chain(by_stride).chain([(BANK_ROW, None)]);
+    rows.filter(|&(row, _)| row > 0 && row.is_multiple_of(piece))
+        .find_map(|(row, columns)| array.padding(row, columns).or_else(|| array.swizzle(row)))
+}
+
+impl Array<'_> {
+    fn is_cleared_by(&self, moved: impl Fn(u64) -> u64) -> bool {
+        self.requests.iter().all(|(rule, sample)| {
+            let mut addresses = sample.addresses;
+            for lane in lanes_of(sample.lanes) {
+                addresses[lane] = moved(
+                    (address::offset(addresses[lane]) as u64).wrapping_sub(self.variable.offset)
+                        & 0xff_ffff,
+                );
+            }
+            let (cost, ideal) = rule.count(&addresses, sample.lanes);
+            cost <= ideal
+        })
+    }
+
+    fn padding(&self, row: u64, columns: Option<u64>) -> Option<String> {
+        let element = columns.and_then(|columns| row.checked_div(columns)).unwrap_or(1).max(1);
+        let mut pads = (self.piece..BANK_ROW)
+            .step_by(self.piece as usize)
+            .filter(|pad| pad.is_multiple_of(element));
+        let pad = pads.find(|pad| self.is_cleared_by(|at| at + at / row * pad))?;
+        let added = self.variable.size.map_or(String::new(), |size| {
+            format!(" It adds {} bytes.", grouped(size.div_ceil(row) * pad))
+        });
+        Some(match columns {
+            Some(columns) => format!(
+                "Make its rows {} elements long, not {columns}: {pad} bytes of padding.{added}",
+                columns + pad / element
+            ),
+            None => format!(
+                "Put {pad} bytes of padding after every {row} bytes: the byte at `i` goes to `i + i / {row} * {pad}`.{added}"
+            ),
+        })
+    }
+
+    fn swizzle(&self, row: u64) -> Option<String> {
+        let (piece, pieces) = (self.piece, (1 << row.trailing_zeros()).min(BANK_ROW) / self.piece);
+        let shift = (0..5)
+            .find(|shift| self.is_cleared_by(|at| at ^ ((at / row) >> shift) % pieces * piece))?;
+        let of_row = if shift == 0 { "row".to_owned() } else { format!("row >> {shift}") };
+        Some(format!(
+            "Swizzle it: in rows of {row} bytes, put {piece}-byte piece `c` at `c ^ ({of_row} & {})`. It adds no bytes.",
+            pieces - 1
+        ))
+    }
+}

@@ -1,0 +1,20 @@
+//! A load reads more bytes than the source asked for.
+
+use super::{Evidence, ir};
+use crate::inspection::{Direction, Finding, Rule};
+
+/// The name that the vectorizer gives a load of three words that it has made four.
+const WIDENED: &str = "%widened";
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let loads = evidence.reached().filter(|(_, access)| {
+        access.direction == Direction::Load && access.opcode().contains(".v")
+    });
+    let findings = loads.filter_map(|(index, access)| {
+        let asked_by = |load: &str| if load.starts_with(WIDENED) { Some(12) } else { ir::loaded_bytes(load) };
+        let asked = evidence.ir_of(access).map(asked_by).sum::<Option<u32>>().filter(|asked| (1..access.bytes).contains(asked))?;
+        let message = format!("This load reads {0} bytes where the source asks for {asked}. It cannot fault, since its address is aligned to {0}.", access.bytes);
+        Some(evidence.finding(Rule::WidenedLoad, &[index], message, "Nothing needs to change. To ask for what is read, add a member that fills the gap, and use it."))
+    });
+    findings.collect()
+}

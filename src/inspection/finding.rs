@@ -1,0 +1,45 @@
+//! Something wrong with some accesses.
+
+use serde::{Deserialize, Serialize};
+
+use super::Costs;
+use crate::diagnostic::Place;
+pub use crate::rule::Rule;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Rule,
+    /// Indices into the kernel's accesses. The first is the one to look at.
+    pub accesses: Vec<usize>,
+    pub source: Option<Place>,
+    pub message: String,
+    pub fix: String,
+    /// What it is ranked by: what it costs over the launch.
+    pub excess: f64,
+}
+
+impl Finding {
+    pub fn new(
+        costs: &Costs,
+        rule: Rule,
+        accesses: &[usize],
+        message: String,
+        fix: String,
+    ) -> Finding {
+        let excess_of = |&index: &usize| {
+            let access = &costs.accesses[index];
+            // All of local memory's cost is avoidable.
+            let ideal = if rule == Rule::LocalMemory { 0.0 } else { access.ideal };
+            (access.cost.low - ideal).max(0.0) * access.requests as f64
+        };
+        let source = accesses.iter().find_map(|&index| costs.accesses[index].source.clone());
+        Finding {
+            rule,
+            accesses: accesses.to_vec(),
+            source,
+            message,
+            fix,
+            excess: accesses.iter().map(excess_of).sum(),
+        }
+    }
+}
