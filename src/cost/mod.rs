@@ -99,11 +99,16 @@ pub fn of(site: &Site, request: &Request<'_>) -> Cost {
     // The usual request, by the shortest way.
     let is_plain = site.shape == Shape::Lanes && request.unknown | request.lanes.unsure() == 0;
     if is_plain && request.space == Space::Global {
-        let (may, counted) =
-            (request.lanes.may, if request.is_flat { 1 } else { request.lanes.may });
-        let cost = sectors::count(request.addresses, counted, site.bytes);
-        return Cost::between(cost, cost, dense(may, site.bytes));
+        let cost = match request.is_flat {
+            true => sectors::spanned(request.addresses[0], site.bytes.into()).count() as u32,
+            false => sectors::count(request.addresses, request.lanes.may, site.bytes),
+        };
+        return Cost::between(cost, cost, dense(request.lanes.may, site.bytes));
     }
+    of_any(site, request)
+}
+
+fn of_any(site: &Site, request: &Request<'_>) -> Cost {
     let used = addressing_lanes(site);
     let request =
         &Request { lanes: request.lanes.only(used), unknown: request.unknown & used, ..*request };
@@ -133,12 +138,9 @@ pub fn of(site: &Site, request: &Request<'_>) -> Cost {
 pub fn crowd(request: &Request<'_>) -> u32 {
     let groups = [request.lanes.may & !request.unknown, request.common];
     let on_one_address = |group: Mask| {
-        let alike = |lane: usize| {
-            lanes_of(group)
-                .filter(|&other| request.addresses[other] == request.addresses[lane])
-                .count()
-        };
-        lanes_of(group).map(alike).max().unwrap_or(0) as u32
+        let mut addresses: Vec<u64> = lanes_of(group).map(|lane| request.addresses[lane]).collect();
+        addresses.sort_unstable();
+        addresses.chunk_by(u64::eq).map(<[u64]>::len).max().unwrap_or(0) as u32
     };
     groups.map(on_one_address).into_iter().fold(1, u32::max)
 }

@@ -24,9 +24,6 @@ pub fn global(addresses: &Lanes, lanes: Mask, bytes: u32) -> impl Iterator<Item 
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 pub fn count(addresses: &Lanes, lanes: Mask, bytes: u32) -> u32 {
-    if lanes.is_power_of_two() {
-        return global(addresses, lanes, bytes).count() as u32;
-    }
     // Nearly every request is a whole warp, aligned and in rising order, and needs no sorting.
     if lanes == Mask::MAX {
         let (mut changes, mut falls, mut low_bits) = (1, 0, 0);

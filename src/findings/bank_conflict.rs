@@ -5,7 +5,7 @@
 use super::Evidence;
 use super::evidence::target;
 use super::traces::Sample;
-use crate::cost;
+use crate::cost::{self, banks};
 use crate::inspection::{Finding, Rule, Space};
 use crate::isa::address::{self, Buffer};
 use crate::isa::{Variable, lanes_of};
@@ -27,16 +27,29 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         .filter(|(total, _)| total.space == Space::Shared && total.excess.low > 0.0);
     let findings = conflicted.map(|(total, access)| {
         let worst = evidence.worst(&total.accesses);
-        let apart = worst.and_then(Sample::stride).map_or(String::new(), |stride| format!(", since neighbouring lanes are {} bytes apart", stride.abs()));
+        let clash = worst.and_then(|worst| clash(worst, access.bytes));
+        let apart = clash.map_or(String::new(), |(a, b, bytes)| format!(": lanes {a} and {b} are {} bytes apart, and so in one bank", grouped(bytes)));
         let message = format!("This {} of {} takes {}× its ideal wavefronts{apart}.", access.direction, target(access), figure(total.waste()));
-        let fix = worst.and_then(|worst| advice(evidence, worst));
+        let fix = worst.and_then(|worst| advice(evidence, worst, clash?.2));
         let fix = fix.unwrap_or("No padding or swizzle that was tried clears every access to it. Let neighbouring lanes take neighbouring elements.".to_owned());
         evidence.finding(Rule::BankConflict, &total.accesses, message, fix)
     });
     findings.collect()
 }
 
-fn advice(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
+/// The first two lanes of one group that want different words of one bank, and their distance.
+fn clash(sample: &Sample, bytes: u32) -> Option<(usize, usize, u64)> {
+    let word = |lane: usize| sample.addresses[lane] / banks::WORD;
+    let groups =
+        [false, true].into_iter().flat_map(|paired| banks::groups(sample.lanes, bytes, paired));
+    let pairs = groups
+        .flat_map(|group| lanes_of(group).flat_map(move |b| lanes_of(group).map(move |a| (a, b))));
+    let mut distances =
+        pairs.filter(|(a, b)| a < b).map(|(a, b)| (a, b, word(a).abs_diff(word(b)) * banks::WORD));
+    distances.find(|&(.., apart)| apart > 0 && apart.is_multiple_of(BANK_ROW))
+}
+
+fn advice(evidence: &Evidence<'_>, worst: &Sample, apart: u64) -> Option<String> {
     let Some(Buffer::Variable(index)) = worst.buffer else { return None };
     let shared = evidence.reached().filter(|(_, access)| access.space == Space::Shared);
     let requests = shared.flat_map(|(access, _)| {
@@ -50,7 +63,7 @@ fn advice(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
     let piece = requests.iter().map(|(rule, _)| u64::from(rule.bytes)).max()?.max(4);
     let array = Array { variable: &evidence.program.variables[index], requests, piece };
 
-    // The declared rows, where the IR has them. Otherwise the lanes' stride is taken for a row.
+    // The declared rows, where the IR has them. Otherwise the distance of the clash is taken for a row.
     let declared = match (&evidence.ir_dimensions(&array.variable.symbol)[..], array.variable.size)
     {
         ([outer @ .., columns], Some(size)) if !outer.is_empty() => {
@@ -58,12 +71,7 @@ fn advice(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
         }
         _ => None,
     };
-    let by_stride = worst
-        .stride()
-        .map(i64::unsigned_abs)
-        .filter(|stride| stride.is_multiple_of(BANK_ROW / 2))
-        .map(|stride| (stride, None));
-    let rows = declared.into_iter().chain(by_stride).chain([(BANK_ROW, None)]);
+    let rows = declared.into_iter().chain([(apart, None), (BANK_ROW, None)]);
     rows.filter(|&(row, _)| row > 0 && row.is_multiple_of(piece))
         .find_map(|(row, columns)| array.padding(row, columns).or_else(|| array.swizzle(row)))
 }
@@ -106,7 +114,7 @@ impl Array<'_> {
     fn swizzle(&self, row: u64) -> Option<String> {
         let (piece, pieces) = (self.piece, (1 << row.trailing_zeros()).min(BANK_ROW) / self.piece);
         let shift = (0..5)
-            .find(|shift| self.is_cleared_by(|at| at ^ ((at / row) >> shift) % pieces * piece))?;
+            .find(|shift| self.is_cleared_by(|at| at ^ (((at / row) >> shift) % pieces * piece)))?;
         let of_row = if shift == 0 { "row".to_owned() } else { format!("row >> {shift}") };
         Some(format!(
             "Swizzle it: in rows of {row} bytes, put {piece}-byte piece `c` at `c ^ ({of_row} & {})`. It adds no bytes.",

@@ -6,7 +6,7 @@ use crate::inspection::{Finding, Rule, Space};
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let findings = evidence.expressions().filter_map(|(total, access)| {
-        let differs = |&index: &usize| evidence.samples(index).any(|sample| sample.stride().is_some());
+        let differs = |&index: &usize| evidence.samples(index).any(|sample| sample.gap(0).is_some());
         let (message, fix) = match access.space {
             Space::Const if total.excess.low > 0.0 => (
                 format!("The lanes read different addresses of {}, and constant memory serves one at a time: {} passes a request.", target(access), total.cost.divided(total.requests as f64)),

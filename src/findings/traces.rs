@@ -114,18 +114,15 @@ impl Sample {
         self.addresses[self.lanes.trailing_zeros() as usize]
     }
 
-    /// The most frequent distance in bytes from one lane to the next, other than none.
-    pub fn stride(&self) -> Option<i64> {
+    /// The most frequent distance in bytes from one lane to the next, of those larger than `bytes`.
+    pub fn gap(&self, bytes: u32) -> Option<u64> {
         let pairs = lanes_of(self.lanes).zip(lanes_of(self.lanes).skip(1));
-        let steps: Vec<i64> = pairs
-            .map(|(a, b)| self.addresses[b].wrapping_sub(self.addresses[a]) as i64)
-            .filter(|&step| step != 0)
-            .collect();
-        steps
-            .iter()
+        let steps = pairs.map(|(a, b)| self.addresses[b].abs_diff(self.addresses[a]));
+        let gaps: Vec<u64> = steps.filter(|&step| step > bytes.into()).collect();
+        gaps.iter()
             .copied()
             .rev()
-            .max_by_key(|step| steps.iter().filter(|other| *other == step).count())
+            .max_by_key(|gap| gaps.iter().filter(|other| *other == gap).count())
     }
 
     /// Whether the lanes take consecutive elements of `bytes` bytes.

@@ -45,6 +45,7 @@ pub fn region(address: u64) -> u64 {
 }
 
 /// What an address within `space` points into.
+#[inline]
 pub fn buffer(program: &Program, space: Space, address: u64) -> Option<Buffer> {
     if window(space) != 0 {
         let starts_before =

@@ -40,6 +40,7 @@ pub struct Tally {
     latest_warp: Option<u64>,
 }
 
+#[inline]
 fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u64) -> &mut Tally {
     let at = tallies.iter().position(|tally| (tally.space, tally.buffer) == (space, buffer));
     let at = at.unwrap_or_else(|| {
@@ -67,6 +68,7 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
 }
 
 /// What the first lane of a request points into.
+#[inline]
 pub fn buffer_of(program: &Program, request: &Request<'_>) -> Option<Buffer> {
     let is_hidden = matches!(program.sites[request.site].shape, Shape::Hidden { .. });
     let first = request.addresses[lanes_of(request.lanes.may).next()?];

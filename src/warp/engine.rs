@@ -144,7 +144,8 @@ impl<'p> Engine<'p> {
                     return registers[to as usize].overwrite(true).fill(number);
                 } else {
                     let lanes = eval::in_lanes(func, ty, [&a.lanes, &b.lanes, &c.lanes]);
-                    return registers[to as usize].overwrite(false).copy_from_slice(&lanes);
+                    *registers[to as usize].overwrite(false) = lanes;
+                    return;
                 };
                 (to, result)
             }
@@ -250,21 +251,27 @@ impl<'p> Engine<'p> {
         lanes: Presence,
         observe: &mut Observer<'_>,
     ) {
-        let (base, extent, addresses) =
-            (self.register(at.base), self.register(extent), self.addresses(at));
+        let (base, extent) = (self.register(at.base), self.register(extent));
+        let moved;
+        let addresses = if at.offset == 0 && at.space == Some(Space::Global) {
+            &base.lanes
+        } else {
+            moved = self.addresses(at);
+            &moved
+        };
         let mut left = lanes.may;
         while let Some(first) = lanes_of(left).next() {
-            let space = self.space(at, &addresses, first);
+            let space = self.space(at, addresses, first);
             let alike = match at.space {
                 Some(_) => left,
-                None => left & mask_where(|lane| self.space(at, &addresses, lane) == space),
+                None => left & mask_where(|lane| self.space(at, addresses, lane) == space),
             };
             left &= !alike;
             observe(&Request {
                 site,
                 space,
                 lanes: lanes.only(alike),
-                addresses: &addresses,
+                addresses,
                 is_flat: base.is_flat,
                 unknown: base.unknown & alike,
                 common: base.common & alike,

@@ -14,7 +14,9 @@ pub struct Origin {
     pub is_from_global: bool,
 }
 
+/// Aligned, so that no vector of lanes straddles two cache lines.
 #[derive(Clone)]
+#[repr(C, align(32))]
 pub struct Value {
     pub lanes: Lanes,
     /// A promise that all of `lanes` are equal.

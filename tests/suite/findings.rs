@@ -40,7 +40,15 @@ fn each_rule_is_raised_and_is_gone_from_a_twin_that_costs_no_more() {
         ("uncoalesced", &["`image`", "256 bytes apart", "Swap x and y"]),
         ("unaligned-run", &["12 bytes into a sector", "multiple of 32 bytes"]),
         ("misaligned-address", &["faults", "thread (8,0,0)", "2 mod 4"]),
-        ("bank-conflict", &["`tile`", "33 elements long, not 32", "adds 128 bytes"]),
+        (
+            "bank-conflict",
+            &[
+                "`tile`",
+                "lanes 0 and 1 are 128 bytes apart",
+                "33 elements long, not 32",
+                "adds 128 bytes",
+            ],
+        ),
         ("local-memory", &["`sum`", "line 36 indexes it at run time"]),
         ("generic-address", &["global memory", "loaded from memory at line 45"]),
         ("read-only-path", &["`in`", "const __restrict__"]),

@@ -157,10 +157,12 @@ fn bank_ruler(cell: usize, theme: &Theme) -> Line<'static> {
 fn wavefront(number: usize, wavefront: &Wavefront, cell: usize, theme: &Theme) -> Line<'static> {
     let (sign, style) =
         if wavefront.is_excess { ("!", theme.ui.poor.not_bold()) } else { (" ", theme.ui.good) };
-    let cells = wavefront.banks.iter().flat_map(|&lanes| {
+    let cells = wavefront.banks.iter().enumerate().flat_map(|(index, &lanes)| {
         let bank = match (lanes_of(lanes).next(), cell) {
             (None, _) => Span::styled(format!("{:>1$}", "·", cell.min(2)), theme.ui.border),
             (Some(_), 1) => Span::styled("█", style),
+            // With no space between them, neighbours are told apart by their look.
+            (Some(lane), 2) if index % 2 == 1 => Span::styled(format!("{lane:>2}"), style.bold()),
             (Some(lane), _) => Span::styled(format!("{lane:>2}"), style.reversed()),
         };
         [bank, Span::raw(if cell == 3 { " " } else { "" })]
