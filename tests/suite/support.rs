@@ -10,7 +10,7 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ptxwatch");
 
 /// Stock output is asserted for this LLVM and this clang, whatever Rust ships.
-pub const LLVM_22: &str = "--llvm=/usr/lib/llvm-22/lib/libLLVM.so.22.1";
+pub const LLVM_22: &str = "--llvm=libLLVM.so.22.1";
 pub const CLANG_22: &str = "--compiler=clang-22";
 pub const NVCC: &str = "--compiler=nvcc";
 

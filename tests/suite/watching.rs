@@ -120,9 +120,10 @@ fn a_save_keeps_the_kernel_and_the_cursor() {
 #[test]
 fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
     let scratch = Scratch::new();
-    let hanging = scratch
-        .file("clang", "#!/bin/sh\n[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600\n");
-    fs::set_permissions(&hanging, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let script = "#!/bin/sh\n[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600\n";
+    let hanging = scratch.path("clang");
+    // Another process writes it, since a file that this one had open might be too busy to run.
+    output(std::process::Command::new("install").arg(scratch.file("script", script)).arg(&hanging));
     let mut terminal = Terminal::watch(
         &scratch.file("k.cu", ""),
         (100, 30),
