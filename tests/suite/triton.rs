@@ -1,4 +1,4 @@
-//! PTX that Triton 3 wrote for a vector add, a matrix product and a scatter.
+//! PTX that Triton wrote for a vector add, a matrix product and a scatter.
 
 use crate::support::*;
 
