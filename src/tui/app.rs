@@ -270,7 +270,11 @@ impl App {
     pub fn load_sass(&mut self) {
         let waiting =
             Listing(vec![Line { text: "// assembling…".to_owned(), ..Line::default() }]);
-        let listing = if self.machine().is_none() { Some(&waiting) } else { self.sass() };
+        let listing = if self.machine().is_none() && self.current_kernel().is_some() {
+            Some(&waiting)
+        } else {
+            self.sass()
+        };
         let document = listing
             .filter(|_| self.shows_sass)
             .map(|sass| Document::of_listing(Grammar::Sass, sass, None));
