@@ -59,7 +59,7 @@ pub struct Options {
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
     /// Further flags for the front end
-    #[arg(last = true, value_name = "FLAGS", help_heading = "Arguments")]
+    #[arg(last = true, value_name = "FLAGS")]
     pub flags: Vec<String>,
 }
 

@@ -59,7 +59,8 @@ impl Traces {
             let outcome = engine.run(warp, most_steps, |request| {
                 let site = &program.sites[request.site];
                 let lanes = request.lanes.may & cost::addressing_lanes(site);
-                if let Some(buffer) = buffer_of(program, request) {
+                let buffer = buffer_of(program, request);
+                if let Some(buffer) = buffer {
                     traces.buffers.entry(request.site).or_insert(buffer);
                 }
                 let is_known = request.unknown & lanes == 0;
@@ -87,7 +88,7 @@ impl Traces {
                     && samples.iter().rev().take_while(|sample| sample.warp == warp).count()
                         < MOST_TURNS
                 {
-                    let (cost, buffer) = (cost::of(site, request), buffer_of(program, request));
+                    let cost = cost::of(site, request);
                     let excess = cost.low.saturating_sub(cost.ideal);
                     samples.push(Sample {
                         warp,
