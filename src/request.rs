@@ -17,7 +17,7 @@ pub struct Request {
 
 #[derive(Args, Clone)]
 pub struct Options {
-    /// The chip, sm_70 to sm_121 [default: what the file says, else sm_80]
+    /// The chip, such as sm_90 or gfx90a [default: what the file says, else sm_80, or gfx942 for AMD's code]
     #[arg(long)]
     pub arch: Option<Arch>,
     /// A kernel's symbol or name, or else part of one
@@ -49,7 +49,7 @@ pub struct Options {
     /// A template kernel that the file never launches, such as 'k<float, 4>'
     #[arg(long, value_name = "KERNEL")]
     pub instantiate: Vec<String>,
-    /// The CUDA headers for clang [default: builtin, or toolkit if the file needs them]
+    /// The CUDA or HIP headers for clang [default: builtin, or toolkit if the file needs them]
     #[arg(long, value_enum)]
     pub headers: Option<Headers>,
     /// A folder to search for headers
@@ -67,11 +67,14 @@ pub struct Options {
 pub enum Language {
     #[value(name = "cu", alias = "cuda", alias = "cuh")]
     Cuda,
+    Hip,
     #[value(name = "ll", alias = "llvm")]
     Ir,
     #[value(name = "bc")]
     Bitcode,
     Ptx,
+    #[value(name = "s", alias = "amdgcn")]
+    Amdgcn,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -84,7 +87,7 @@ impl Request {
     pub fn language(&self) -> Result<Language, Failure> {
         let by_extension = || Language::from_str(self.file.extension()?.to_str()?, true).ok();
         self.options.lang.or_else(by_extension).ok_or_else(|| {
-            let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .ll, .bc and .ptx, and --lang overrides the extension";
+            let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .hip, .cl, .cpp, .ll, .bc, .spv, .spvasm, .ptx and .s, and --lang overrides the extension";
             Failure::of_file(&self.file, cause)
         })
     }

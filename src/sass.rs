@@ -56,6 +56,7 @@ pub fn assemble(
     };
     Ok(Machine {
         registers: figure(" registers"),
+        scalar_registers: None,
         shared_bytes: figure(" bytes smem").unwrap_or(0),
         stack_bytes: figure(" bytes stack frame").unwrap_or(0),
         spilled_bytes: figure(" bytes spill stores").unwrap_or(0),

@@ -3,6 +3,8 @@
 
 namespace cooperative_groups {
 
+using ptxwatch::Lanes;
+
 struct thread_block {
     PTXWATCH_DEVICE static void sync() { __syncthreads(); }
     PTXWATCH_DEVICE static unsigned thread_rank() {
@@ -38,12 +40,12 @@ PTXWATCH_DEVICE grid_group this_grid() { return {}; }
 
 // Some lanes of one warp.
 struct coalesced_group {
-    unsigned lanes;
+    Lanes lanes;
 
     PTXWATCH_DEVICE void sync() const { __syncwarp(lanes); }
-    PTXWATCH_DEVICE unsigned num_threads() const { return __popc(lanes); }
+    PTXWATCH_DEVICE unsigned num_threads() const { return __builtin_popcountg(lanes); }
     PTXWATCH_DEVICE unsigned size() const { return num_threads(); }
-    PTXWATCH_DEVICE unsigned thread_rank() const { return __popc(lanes & __nvvm_read_ptx_sreg_lanemask_lt()); }
+    PTXWATCH_DEVICE unsigned thread_rank() const { return __builtin_popcountg(lanes & ((Lanes(1) << ptxwatch::lane()) - 1)); }
     PTXWATCH_DEVICE int any(int vote) const { return __any_sync(lanes, vote); }
     PTXWATCH_DEVICE int all(int vote) const { return __all_sync(lanes, vote); }
     template <class T> PTXWATCH_DEVICE T shfl(T value, unsigned rank) const {
@@ -53,14 +55,14 @@ struct coalesced_group {
 PTXWATCH_DEVICE coalesced_group coalesced_threads() { return {__activemask()}; }
 
 template <unsigned Size, class Parent = void> struct thread_block_tile {
-    static_assert(Size <= 32, "tiles larger than a warp need NVIDIA's headers");
+    static_assert(Size <= 8 * sizeof(Lanes), "tiles larger than a warp need NVIDIA's headers");
     unsigned rank_in_parent, parent_size;
 
     template <class Other> PTXWATCH_DEVICE operator thread_block_tile<Size, Other>() const {
         return {rank_in_parent, parent_size};
     }
-    PTXWATCH_DEVICE static unsigned first_lane() { return __nvvm_read_ptx_sreg_laneid() & ~(Size - 1); }
-    PTXWATCH_DEVICE static unsigned lanes() { return Size == 32 ? ~0u : ~0u >> (32 - Size) << first_lane(); }
+    PTXWATCH_DEVICE static unsigned first_lane() { return ptxwatch::lane() & ~(Size - 1); }
+    PTXWATCH_DEVICE static Lanes lanes() { return ~Lanes(0) >> (8 * sizeof(Lanes) - Size) << first_lane(); }
     PTXWATCH_DEVICE static constexpr unsigned num_threads() { return Size; }
     PTXWATCH_DEVICE static constexpr unsigned size() { return Size; }
     PTXWATCH_DEVICE static unsigned thread_rank() { return thread_block::thread_rank() % Size; }
@@ -69,7 +71,7 @@ template <unsigned Size, class Parent = void> struct thread_block_tile {
     PTXWATCH_DEVICE static void sync() { __syncwarp(lanes()); }
     PTXWATCH_DEVICE static int any(int vote) { return __any_sync(lanes(), vote); }
     PTXWATCH_DEVICE static int all(int vote) { return __all_sync(lanes(), vote); }
-    PTXWATCH_DEVICE static unsigned ballot(int vote) { return __ballot_sync(lanes(), vote) >> first_lane(); }
+    PTXWATCH_DEVICE static Lanes ballot(int vote) { return __ballot_sync(lanes(), vote) >> first_lane(); }
 
 #define PTXWATCH_TILE_SHUFFLE(name)                                                                \
     template <class T> PTXWATCH_DEVICE static T name(T value, unsigned lane) {                     \
@@ -90,9 +92,10 @@ template <unsigned Size, class Parent> PTXWATCH_DEVICE thread_block_tile<Size, P
 
 // Any of the groups within a block, chosen at run time. With no lanes it is the block.
 struct thread_group {
-    unsigned lanes, count, rank;
+    Lanes lanes;
+    unsigned count, rank;
 
-    PTXWATCH_DEVICE thread_group(unsigned lanes, unsigned count, unsigned rank) : lanes(lanes), count(count), rank(rank) {}
+    PTXWATCH_DEVICE thread_group(Lanes lanes, unsigned count, unsigned rank) : lanes(lanes), count(count), rank(rank) {}
     PTXWATCH_DEVICE thread_group(thread_block block) : thread_group(0, block.size(), block.thread_rank()) {}
     PTXWATCH_DEVICE thread_group(coalesced_group group) : thread_group(group.lanes, group.size(), group.thread_rank()) {}
     template <unsigned Size, class Parent>
@@ -103,8 +106,8 @@ struct thread_group {
     PTXWATCH_DEVICE unsigned thread_rank() const { return rank; }
 };
 PTXWATCH_DEVICE thread_group tiled_partition(thread_group parent, unsigned size) {
-    unsigned first_lane = __nvvm_read_ptx_sreg_laneid() & ~(size - 1);
-    return {~0u >> (32 - size) << first_lane, size, parent.rank % size};
+    unsigned first_lane = ptxwatch::lane() & ~(size - 1);
+    return {~Lanes(0) >> (8 * sizeof(Lanes) - size) << first_lane, size, parent.rank % size};
 }
 
 template <class Group> PTXWATCH_DEVICE void sync(const Group& group) { group.sync(); }

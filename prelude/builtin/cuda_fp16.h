@@ -3,7 +3,7 @@
 #define __ONE __half
 #define __TWO __half2
 #define __NATIVE _Float16
-#define __NATIVE_ATOMICS 1
+#define __NATIVE_ATOMICS (!__HIP__)
 #define __PTX_TYPE "f16"
 #define __NAME(before, after) before##half##after
 #include "ptxwatch/small_float.h"

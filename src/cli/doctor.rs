@@ -6,6 +6,7 @@ use crate::cancel::Cancel;
 use crate::lower::{Input, Job, Lowerer, libraries};
 use crate::text::printable;
 use crate::tools::clang::{self, Clang};
+use crate::tools::rocm;
 use crate::tools::toolkit::{self, Toolkit};
 
 /// A tool, what it is for, and its version and path or else what to do.
@@ -38,7 +39,7 @@ pub fn run() -> anyhow::Result<()> {
         },
         Check {
             name: "clang",
-            purpose: "compiles .cu files, with IR",
+            purpose: "compiles .cu and .hip files, with IR",
             outcome: found_clang.ok_or(clang::INSTALL_HINT.to_owned()),
         },
         program("nvcc", "optional: compiles .cu files as NVIDIA does"),
@@ -49,6 +50,13 @@ pub fn run() -> anyhow::Result<()> {
         },
         program("ptxas", "optional: registers, spills and shared memory"),
         program("nvdisasm", "optional: the SASS pane"),
+        Check {
+            name: "ROCm",
+            purpose: "optional: HIP headers beyond the built-in ones",
+            outcome: rocm::find()
+                .map(|root| root.display().to_string())
+                .ok_or(rocm::INSTALL_HINT.to_owned()),
+        },
     ];
     let describe = |Check { name, purpose, outcome }: &Check| {
         let (status, detail) =
@@ -66,6 +74,7 @@ fn try_llvm(library: &Path) -> Result<String, String> {
         arch: None,
         passes: None,
         vectorize: false,
+        is_whole_program: false,
     };
     let lowered = Lowerer::default()
         .lower(library, &job, &Cancel::default())

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use clap::ValueEnum;
 
+use crate::arch::Vendor;
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::front::Product;
@@ -32,8 +33,15 @@ pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
         listing.0.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>()
     };
     let text = match (stage, translated.product) {
-        (Stage::Asm, Product::Assembly(text)) => text,
+        (Stage::Asm, Product::Assembly(_, text)) => text,
         (Stage::Asm, Product::Ir { .. }) => joined(&build.asm),
+        (Stage::Sass, _) if build.arch.vendor() == Vendor::Amd => {
+            return Err(Failure::of_file(
+                &request.file,
+                "AMDGCN is the machine code already: use `emit asm`",
+            )
+            .into());
+        }
         (Stage::Sass, _) => {
             let of_kernel = |&kernel: &usize| {
                 let machine = compiled.machine(kernel, &cancel)?;

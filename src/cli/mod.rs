@@ -28,7 +28,7 @@ const BAD_INPUT: u8 = 2;
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The file to watch: .cu, .cuh, .ll, .bc or .ptx
+    /// The file to watch: .cu, .cuh, .hip, .cl, .cpp (SYCL), .ll, .bc, .spv, .spvasm, .ptx or .s
     #[arg(required = true)]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -56,7 +56,7 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Print the lowered IR, the PTX or the machine code
+    /// Print the lowered IR, the PTX or AMDGCN, or the SASS
     Emit {
         #[arg(value_enum)]
         stage: emit::Stage,

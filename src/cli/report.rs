@@ -24,6 +24,7 @@ pub fn run(request: &Request, format: Format) -> anyhow::Result<()> {
         .has_twin
         .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
         .transpose()?;
+    inspector.try_remedies(request, &compiled, &cancel);
     super::warn(&compiled.build.warnings);
 
     let effort = if request.options.all_warps { Effort::AllWarps } else { Effort::Sampled };

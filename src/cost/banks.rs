@@ -1,22 +1,31 @@
 //! Shared memory: 32 banks of 4 bytes. A group of lanes takes as many wavefronts as its fullest
 //! bank has distinct words.
 
-use crate::isa::{LANES, Mask, lanes_of};
-use crate::warp::Lanes;
+use super::Rule;
+use crate::arch::Vendor;
+use crate::isa::{Mask, first_lanes, lanes_of};
 
 pub const BANKS: usize = 32;
 pub const WORD: u64 = 4;
 
-/// The groups that `lanes` are served in: the warp up to 4 bytes, halves at 8, quarters at 16.
-/// Paired loads go in groups twice as large. A group with no lane costs nothing.
-pub fn groups(lanes: Mask, bytes: u32, paired: bool) -> impl Iterator<Item = Mask> {
-    let size = ((128 << u32::from(paired)) / bytes.max(1) as usize).clamp(1, LANES);
-    let group = move |first: usize| lanes & (Mask::MAX >> (LANES - size)) << first;
-    (0..LANES).step_by(size).map(group).filter(|&group| group != 0)
+/// The groups that `lanes` are served in: 32 lanes up to 4 bytes, 16 at 8 bytes, and 8 at 16.
+///
+/// On NVIDIA's chips paired loads go in groups twice as large, and a group with no lane costs
+/// nothing. On AMD's it still takes its pass, and 16-byte loads have groups of their own.
+pub fn groups(rule: Rule, lanes: Mask, paired: bool) -> impl Iterator<Item = Mask> {
+    const OF_WIDE_LOADS: [Mask; 4] = [0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000];
+    let is_amd = rule.hardware.vendor == Vendor::Amd;
+    let size = ((128 << u32::from(paired)) / rule.bytes.next_power_of_two()).clamp(1, 32);
+    let group = move |nth: u32| match is_amd && rule.is_load && size == 8 {
+        true => OF_WIDE_LOADS[nth as usize % 4] << (nth / 4 * 32),
+        false => first_lanes(size) << (nth * size),
+    };
+    let groups = (0..rule.hardware.lanes / size).map(move |nth| lanes & group(nth));
+    groups.filter(move |&group| group != 0 || (is_amd && lanes != 0))
 }
 
 /// Whether every lane has the address of lane `i^1`, or every lane that of `i^2`, where that is on.
-pub fn pairs_up(addresses: &Lanes, lanes: Mask, bytes: u32) -> bool {
+pub fn pairs_up(addresses: &[u64], lanes: Mask, bytes: u32) -> bool {
     let agrees =
         |lane: usize, other: usize| lanes >> other & 1 == 0 || addresses[lane] == addresses[other];
     u64::from(bytes) > WORD
@@ -42,14 +51,15 @@ pub fn deepest_distinct(words: impl IntoIterator<Item = u64>) -> u32 {
     deepest(words)
 }
 
-fn of_group(addresses: &Lanes, group: Mask, bytes: u32) -> impl Iterator<Item = u64> {
+fn of_group(addresses: &[u64], group: Mask, bytes: u32) -> impl Iterator<Item = u64> {
     lanes_of(group).flat_map(move |lane| words(addresses[lane], bytes))
 }
 
 /// The wavefronts of a request, and the ideal, which is its number of groups.
-pub fn wavefronts(addresses: &Lanes, lanes: Mask, bytes: u32, may_pair: bool) -> (u32, u32) {
-    let paired = may_pair && pairs_up(addresses, lanes, bytes);
-    groups(lanes, bytes, paired).fold((0, 0), |(cost, ideal), group| {
+pub fn wavefronts(rule: Rule, addresses: &[u64], lanes: Mask) -> (u32, u32) {
+    let bytes = rule.bytes;
+    let paired = rule.may_pair && pairs_up(addresses, lanes, bytes);
+    groups(rule, lanes, paired).fold((0, 0), |(cost, ideal), group| {
         // Most groups have no conflict, which one pass can show.
         let mut held = [u64::MAX; BANKS];
         let is_clean = of_group(addresses, group, bytes).all(|word| {
@@ -64,6 +74,8 @@ pub fn wavefronts(addresses: &Lanes, lanes: Mask, bytes: u32, may_pair: bool) ->
 }
 
 /// The wavefronts of a request if lanes on one word could not share one.
-pub fn deepest_without_broadcast(addresses: &Lanes, lanes: Mask, bytes: u32) -> u32 {
-    groups(lanes, bytes, false).map(|group| deepest(of_group(addresses, group, bytes))).sum()
+pub fn deepest_without_broadcast(rule: Rule, addresses: &[u64], lanes: Mask) -> u32 {
+    groups(rule, lanes, false)
+        .map(|group| deepest(of_group(addresses, group, rule.bytes)).max(1))
+        .sum()
 }

@@ -1,7 +1,7 @@
 //! The range of a request's cost, when some addresses or some lanes are not known.
 
-use super::sectors::SECTOR;
 use super::{Cost, Rule, banks};
+use crate::arch::Vendor;
 use crate::isa::{Mask, Space, lanes_of};
 use crate::warp::Request;
 
@@ -39,25 +39,33 @@ pub fn of(rule: Rule, request: &Request<'_>) -> Cost {
 /// The cost and ideal of the common `lanes` at each base that could make a difference.
 fn over_bases(rule: Rule, request: &Request<'_>, lanes: Mask) -> impl Iterator<Item = (u32, u32)> {
     let first = lanes_of(lanes).next().map(|lane| request.addresses[lane]);
-    let bytes = u64::from(rule.bytes.max(1));
-    let bases = (0..first.map_or(0, |_| SECTOR)).step_by(request.alignment.min(SECTOR) as usize);
-    // A base that misaligns the access would fault, so a kernel that runs has none.
+    let (bytes, granule) = (rule.alignment(), rule.granule());
+    let bases = (0..first.map_or(0, |_| granule)).step_by(request.alignment.min(granule) as usize);
+    // A kernel that runs has no base that misaligns the access.
     let is_aligned =
         move |base: &u64| first.is_some_and(|first| first.wrapping_add(*base) % bytes == 0);
     let any_aligned = bases.clone().any(|base| is_aligned(&base));
     bases.filter(move |base| !any_aligned || is_aligned(base)).map(move |base| {
-        rule.count(&request.addresses.map(|address| address.wrapping_add(base)), lanes)
+        rule.count(&Vec::from_iter(request.addresses.iter().map(|at| at.wrapping_add(base))), lanes)
     })
 }
 
 /// The least that these lanes can cost, at any addresses.
 fn best(rule: Rule, lanes: Mask) -> u32 {
     match rule.space {
-        Space::Shared => banks::groups(lanes, rule.bytes, rule.may_pair).count() as u32,
-        _ => rule.count(&[0; _], lanes).0,
+        Space::Shared => banks::groups(rule, lanes, rule.may_pair).count() as u32,
+        _ => rule.count(&[0; 64][..rule.hardware.lanes as usize], lanes).0,
     }
 }
 
 fn worst(rule: Rule, lanes: Mask) -> u32 {
-    lanes.count_ones() * if rule.space == Space::Local { rule.bytes.div_ceil(4) } else { 1 }
+    let idle_groups =
+        || banks::groups(rule, lanes, false).filter(|&group| group == 0).count() as u32;
+    let spans = 1 + u32::from(u64::from(rule.bytes) > rule.alignment());
+    match rule.space {
+        Space::Local => lanes.count_ones() * rule.bytes.div_ceil(4),
+        Space::Shared if rule.hardware.vendor == Vendor::Amd => lanes.count_ones() + idle_groups(),
+        Space::Scalar => u32::from(lanes != 0) * spans,
+        _ => lanes.count_ones() * spans,
+    }
 }

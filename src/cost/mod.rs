@@ -1,4 +1,5 @@
-//! What a request costs on NVIDIA chips from sm_70 on, as Nsight Compute's Source page counts it.
+//! What a request costs: on NVIDIA's chips as Nsight Compute's Source page counts it, and on AMD's
+//! in cache lines and LDS passes.
 //!
 //! `docs/accuracy.md` gives each rule with its evidence.
 
@@ -9,23 +10,37 @@ mod shapes;
 
 use serde::{Deserialize, Serialize};
 
-use crate::isa::{Direction, Mask, Shape, Site, Space, lanes_of};
-use crate::warp::{Lanes, Request};
+use crate::arch::{Hardware, Vendor};
+use crate::isa::{Direction, Mask, Shape, Site, Space, first_lanes, lanes_of};
+use crate::warp::Request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Unit {
     Sectors,
+    Lines,
     Wavefronts,
     Passes,
+    /// Of AMD's scalar cache, which are never added to those of the vector cache.
+    ScalarLines,
 }
 
+const SCALAR_LINE: u64 = 64;
+
 impl Unit {
-    pub fn of(space: Space) -> Unit {
+    pub fn of(space: Space, vendor: Vendor) -> Unit {
         match space {
-            Space::Shared => Unit::Wavefronts,
-            Space::Const => Unit::Passes,
-            Space::Global | Space::Local | Space::Unknown => Unit::Sectors,
+            Space::Shared => vendor.pick(Unit::Wavefronts, Unit::Passes),
+            Space::Scalar => Unit::ScalarLines,
+            Space::Const => vendor.pick(Unit::Passes, Unit::Lines),
+            Space::Global | Space::Local | Space::Unknown => {
+                vendor.pick(Unit::Sectors, Unit::Lines)
+            }
         }
+    }
+
+    /// Whether it counts granules of global memory, which a warp may ask for more than once.
+    pub fn has_footprint(self) -> bool {
+        matches!(self, Unit::Sectors | Unit::Lines)
     }
 }
 
@@ -52,44 +67,76 @@ impl Cost {
 /// How the lanes' addresses of one instruction are counted.
 #[derive(Clone, Copy)]
 pub struct Rule {
+    pub hardware: Hardware,
     pub space: Space,
+    /// At one address.
     pub bytes: u32,
+    pub is_load: bool,
     /// Whether this is a load from shared memory that can pair its lanes.
     pub may_pair: bool,
 }
 
 impl Rule {
-    pub fn new(site: &Site, space: Space) -> Rule {
-        let may_pair = site.direction == Direction::Load && site.shape == Shape::Lanes;
-        Rule { space, bytes: site.bytes, may_pair }
+    pub fn new(site: &Site, space: Space, hardware: Hardware) -> Rule {
+        let is_load = site.direction == Direction::Load;
+        let may_pair = is_load && site.shape == Shape::Lanes && hardware.vendor == Vendor::Nvidia;
+        Rule { hardware, space, bytes: site.width(), is_load, may_pair }
+    }
+
+    pub fn granule(self) -> u64 {
+        if self.space == Space::Scalar { SCALAR_LINE } else { self.hardware.granule }
+    }
+
+    /// What every address is a multiple of. AMD's wide accesses need only a word's alignment.
+    fn alignment(self) -> u64 {
+        self.bytes.clamp(1, self.hardware.vendor.pick(u32::MAX, 4)).into()
     }
 
     /// The cost of known addresses, and the ideal for as many lanes.
     #[inline]
-    pub fn count(self, addresses: &Lanes, lanes: Mask) -> (u32, u32) {
-        let dense = dense(lanes, self.bytes);
+    pub fn count(self, addresses: &[u64], lanes: Mask) -> (u32, u32) {
+        let (bytes, granule) = (self.bytes, self.granule());
         match self.space {
-            Space::Shared => banks::wavefronts(addresses, lanes, self.bytes, self.may_pair),
-            Space::Const => {
+            Space::Shared => banks::wavefronts(self, addresses, lanes),
+            Space::Const if self.hardware.vendor == Vendor::Nvidia => {
                 (sectors::distinct(lanes_of(lanes).map(|lane| addresses[lane]).collect()), 1)
             }
             Space::Local => {
-                (sectors::distinct(sectors::local(addresses, lanes, self.bytes).collect()), dense)
+                let cost =
+                    sectors::distinct(sectors::local(addresses, lanes, bytes, granule).collect());
+                (cost, dense(lanes, bytes, granule))
             }
-            Space::Global | Space::Unknown => (sectors::count(addresses, lanes, self.bytes), dense),
+            Space::Scalar => {
+                (sectors::count(addresses, lanes & lanes.wrapping_neg(), bytes, granule), 1)
+            }
+            _ => (sectors::count(addresses, lanes, bytes, granule), dense(lanes, bytes, granule)),
         }
     }
 }
 
-/// The sectors of as many lanes side by side.
-fn dense(lanes: Mask, bytes: u32) -> u32 {
-    (lanes.count_ones() * bytes).div_ceil(sectors::SECTOR as u32)
+/// The granules of as many lanes side by side.
+#[inline]
+fn dense(lanes: Mask, bytes: u32, granule: u64) -> u32 {
+    (lanes.count_ones() * bytes + granule as u32 - 1) >> granule.trailing_zeros()
+}
+
+/// What a site's cost takes for granted, where AMD has not published the rule for this chip.
+pub fn assumption(site: &Site, space: Space, hardware: Hardware) -> Option<&'static str> {
+    match (hardware.vendor, space, site.width()) {
+        (Vendor::Amd, Space::Shared, 12) => {
+            Some("the lanes of a 12-byte LDS access are taken to group as at 16 bytes")
+        }
+        (Vendor::Amd, Space::Shared, 5..) if (hardware.lanes, hardware.granule) != (64, 128) => {
+            Some("the lanes of a wide LDS access are taken to group as on gfx942")
+        }
+        _ => None,
+    }
 }
 
 /// The lanes whose addresses an instruction uses.
 pub fn addressing_lanes(site: &Site) -> Mask {
     match site.shape {
-        Shape::Matrices(count) => Mask::MAX >> (32 - 8 * count),
+        Shape::Matrices(count) => first_lanes(8 * count),
         _ => Mask::MAX,
     }
 }
@@ -99,11 +146,14 @@ pub fn of(site: &Site, request: &Request<'_>) -> Cost {
     // The usual request, by the shortest way.
     let is_plain = site.shape == Shape::Lanes && request.unknown | request.lanes.unsure() == 0;
     if is_plain && request.space == Space::Global {
+        let granule = request.hardware.granule;
         let cost = match request.is_flat {
-            true => sectors::spanned(request.addresses[0], site.bytes.into()).count() as u32,
-            false => sectors::count(request.addresses, request.lanes.may, site.bytes),
+            true => {
+                sectors::spanned(request.addresses[0], site.bytes.into(), granule).count() as u32
+            }
+            false => sectors::count(request.addresses, request.lanes.may, site.bytes, granule),
         };
-        return Cost::between(cost, cost, dense(request.lanes.may, site.bytes));
+        return Cost::between(cost, cost, dense(request.lanes.may, site.bytes, granule));
     }
     of_any(site, request)
 }
@@ -112,15 +162,22 @@ fn of_any(site: &Site, request: &Request<'_>) -> Cost {
     let used = addressing_lanes(site);
     let request =
         &Request { lanes: request.lanes.only(used), unknown: request.unknown & used, ..*request };
-    let by_lanes = || bounds::of(Rule::new(site, request.space), request);
+    let rule = Rule::new(site, request.space, request.hardware);
+    let by_lanes = || bounds::of(rule, request);
     match site.shape {
         Shape::Lanes if (site.direction, request.space) == (Direction::Atomic, Space::Shared) => {
             let serial =
-                banks::deepest_without_broadcast(request.addresses, request.lanes.may, site.bytes);
+                banks::deepest_without_broadcast(rule, request.addresses, request.lanes.may);
             let serial = if request.unknown == request.common { serial } else { 0 };
-            by_lanes().at_least(serial, "lanes on one shared word may take a wavefront each")
+            by_lanes().at_least(serial, "lanes on one shared word may go one after another")
         }
         Shape::Lanes | Shape::Matrices(_) => by_lanes(),
+        Shape::Pair(_) => {
+            site.parts(request.addresses).iter().fold(Cost::between(0, 0, 0), |sum, addresses| {
+                let half = bounds::of(rule, &Request { addresses, ..*request });
+                Cost::between(sum.low + half.low, sum.high + half.high, sum.ideal + half.ideal)
+            })
+        }
         Shape::AsyncLanes => {
             let caveat =
                 "cp.async writes as its data arrives, so the banks give only a lower bound";

@@ -47,7 +47,10 @@ pub fn tile(
     let low = match is_shared {
         true => words(&starts, 0, row_bytes),
         false => sectors::distinct(
-            starts.iter().flat_map(|&start| sectors::spanned(start, row_bytes.into())).collect(),
+            starts
+                .iter()
+                .flat_map(|&start| sectors::spanned(start, row_bytes.into(), SECTOR))
+                .collect(),
         ),
     };
     Cost::between(low, low, dense)

@@ -2,6 +2,7 @@
 
 use super::Evidence;
 use super::evidence::target;
+use crate::arch::Vendor;
 use crate::inspection::{Finding, Rule};
 use crate::isa::{Op, Special};
 
@@ -27,15 +28,21 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             modifier.starts_with(['f']) || ["bf16", "bf16x2", "cas", "exch"].contains(&modifier)
         });
         // ptxas lets one lane do these for the warp.
-        if is_integer && !origins.iter().any(|step| differs(step.op)) {
+        if evidence.vendor() == Vendor::Nvidia
+            && is_integer
+            && !origins.iter().any(|step| differs(step.op))
+        {
             return None;
         }
         let message = format!(
             "{lanes} lanes of this atomic are on one address of {}, and go one after another.",
             target(access)
         );
-        let fix =
-            "Reduce in the warp first, with `__shfl_down_sync`, and let one lane do the atomic.";
+        let shuffle = evidence.vendor().pick("__shfl_down_sync", "__shfl_down");
+        let fix = format!(
+            "Reduce in the {} first, with `{shuffle}`, and let one lane do the atomic.",
+            evidence.costs.warp()
+        );
         Some(Finding {
             excess: (total.requests * u64::from(lanes - 1)) as f64,
             ..evidence.finding(Rule::AtomicContention, &total.accesses, message, fix)

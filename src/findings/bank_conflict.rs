@@ -27,9 +27,9 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         .filter(|(total, _)| total.space == Space::Shared && total.excess.low > 0.0);
     let findings = conflicted.map(|(total, access)| {
         let worst = evidence.worst(&total.accesses);
-        let clash = worst.and_then(|worst| clash(worst, access.bytes));
+        let clash = worst.and_then(|worst| clash(worst, evidence.rule(total.accesses[0])));
         let apart = clash.map_or(String::new(), |(a, b, bytes)| format!(": lanes {a} and {b} are {} bytes apart, and so in one bank", grouped(bytes)));
-        let message = format!("This {} of {} takes {}× its ideal wavefronts{apart}.", access.direction, target(access), figure(total.waste()));
+        let message = format!("This {} of {} takes {}× its ideal {}{apart}.", access.direction, target(access), figure(total.waste()), access.unit);
         let fix = worst.and_then(|worst| advice(evidence, worst, clash?.2));
         let fix = fix.unwrap_or("No padding or swizzle that was tried clears every access to it. Let neighbouring lanes take neighbouring elements.".to_owned());
         evidence.finding(Rule::BankConflict, &total.accesses, message, fix)
@@ -38,10 +38,11 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
 }
 
 /// The first two lanes of one group that want different words of one bank, and their distance.
-fn clash(sample: &Sample, bytes: u32) -> Option<(usize, usize, u64)> {
+fn clash(sample: &Sample, rule: cost::Rule) -> Option<(usize, usize, u64)> {
     let word = |lane: usize| sample.addresses[lane] / banks::WORD;
-    let groups =
-        [false, true].into_iter().flat_map(|paired| banks::groups(sample.lanes, bytes, paired));
+    let groups = [false, rule.may_pair]
+        .into_iter()
+        .flat_map(|paired| banks::groups(rule, sample.lanes, paired));
     let pairs = groups
         .flat_map(|group| lanes_of(group).flat_map(move |b| lanes_of(group).map(move |a| (a, b))));
     let mut distances =
@@ -53,14 +54,15 @@ fn advice(evidence: &Evidence<'_>, worst: &Sample, apart: u64) -> Option<String>
     let Some(Buffer::Variable(index)) = worst.buffer else { return None };
     let shared = evidence.reached().filter(|(_, access)| access.space == Space::Shared);
     let requests = shared.flat_map(|(access, _)| {
-        let rule = cost::Rule::new(&evidence.program.sites[evidence.site(access)], Space::Shared);
+        let rule = evidence.rule(access);
         evidence
             .samples(access)
             .filter(|sample| sample.buffer == worst.buffer)
             .map(move |sample| (rule, sample))
     });
     let requests: Vec<_> = requests.collect();
-    let piece = requests.iter().map(|(rule, _)| u64::from(rule.bytes)).max()?.max(4);
+    let piece =
+        requests.iter().map(|(rule, _)| u64::from(rule.bytes.next_power_of_two())).max()?.max(4);
     let array = Array { variable: &evidence.program.variables[index], requests, piece };
 
     // The declared rows, where the IR has them. Otherwise the distance of the clash is taken for a row.
@@ -79,7 +81,7 @@ fn advice(evidence: &Evidence<'_>, worst: &Sample, apart: u64) -> Option<String>
 impl Array<'_> {
     fn is_cleared_by(&self, moved: impl Fn(u64) -> u64) -> bool {
         self.requests.iter().all(|(rule, sample)| {
-            let mut addresses = sample.addresses;
+            let mut addresses = sample.addresses.clone();
             for lane in lanes_of(sample.lanes) {
                 addresses[lane] = moved(
                     (address::offset(addresses[lane]) as u64).wrapping_sub(self.variable.offset)

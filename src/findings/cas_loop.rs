@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::Evidence;
+use super::{Evidence, remedy};
+use crate::arch::Vendor;
 use crate::inspection::{Access, Direction, Finding, Rule, Space};
 use crate::isa::{End, Op};
 
@@ -19,7 +20,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             let message = format!("ptxas turns this {ty} add on shared memory into a compare-and-swap loop on {arch}.");
             return Some(evidence.finding(Rule::CasLoop, &[index], message, "Shared memory adds only 32-bit integers natively. Add in fixed point, or add to global memory."));
         }
-        let cycle = evidence.innermost_loop(index).filter(|_| has("cas"))?;
+        let cycle = evidence.innermost_loop(index).filter(|_| remedy::is_swap(access.opcode()))?;
         // A loop that merely holds a compare-and-swap doesn't end on its result.
         let ends_on_result = evidence.program.blocks[cycle.header..cycle.latch].iter().any(|block| match block.end {
             End::Branch { condition, .. } if block.end.successors().any(|to| !cycle.contains(to)) => {
@@ -29,20 +30,30 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ => false,
         });
         let message = match operation(evidence, access) {
+            Some(operation) if arch.vendor() == Vendor::Amd => format!("This atomic {operation} is a compare-and-swap loop on {arch}."),
             Some(operation) => format!("{arch} has no atomic {operation}, so this is a compare-and-swap loop."),
-            None => format!("This is a compare-and-swap loop on {} bits at {} scope, on {arch}.", 8 * access.bytes, scope(access)),
+            None => format!("This is a compare-and-swap loop on {} bits{}, on {arch}.", 8 * access.bytes, scope(evidence, access)),
         };
-        (ends_on_result && loops.insert(cycle.header)).then(|| evidence.finding(Rule::CasLoop, &[index], message, NATIVE))
+        (ends_on_result && loops.insert(cycle.header)).then(|| evidence.finding(Rule::CasLoop, &[index], message, arch.vendor().pick(NATIVE.to_owned(), remedy::advice(evidence, access))))
     });
     findings.collect()
 }
 
-fn scope(access: &Access) -> &'static str {
+/// ` at block scope`. AMDGCN doesn't spell it out, so there it comes from the IR, if there is any.
+fn scope(evidence: &Evidence<'_>, access: &Access) -> String {
     let scopes = [("sys", "system"), ("cta", "block"), ("cluster", "cluster")];
-    scopes
+    let of_ptx = scopes
         .into_iter()
-        .find(|(modifier, _)| access.opcode().split('.').any(|own| own == *modifier))
-        .map_or("device", |(_, name)| name)
+        .find(|(modifier, _)| access.opcode().split('.').any(|own| own == *modifier));
+    let of_ir = evidence.ir_of(access).next().map(|instruction| {
+        instruction
+            .split_once("syncscope(\"")
+            .and_then(|(_, rest)| rest.split(['"', '-']).next())
+            .filter(|&name| name != "one")
+            .unwrap_or("system")
+    });
+    let name = evidence.vendor().pick(Some(of_ptx.map_or("device", |(_, name)| name)), of_ir);
+    name.map_or(String::new(), |name| format!(" at {name} scope"))
 }
 
 /// `fmax on float at system scope`, where the loop came from an `atomicrmw`.
@@ -53,5 +64,5 @@ fn operation(evidence: &Evidence<'_>, access: &Access) -> Option<String> {
         rest.trim_start_matches("volatile ").split(' ').next()?,
         rest.split_once(", ")?.1.split(' ').next()?,
     );
-    Some(format!("{name} on {ty} at {} scope", scope(access)))
+    Some(format!("{name} on {ty}{}", scope(evidence, access)))
 }

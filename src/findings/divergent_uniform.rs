@@ -2,13 +2,13 @@
 
 use super::Evidence;
 use super::evidence::target;
-use crate::inspection::{Finding, Rule, Space};
+use crate::inspection::{Finding, Rule, Space, Unit};
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let findings = evidence.expressions().filter_map(|(total, access)| {
         let differs = |&index: &usize| evidence.samples(index).any(|sample| sample.gap(0).is_some());
         let (message, fix) = match access.space {
-            Space::Const if total.excess.low > 0.0 => (
+            Space::Const if access.unit == Unit::Passes && total.excess.low > 0.0 => (
                 format!("The lanes read different addresses of {}, and constant memory serves one at a time: {} passes a request.", target(access), total.cost.divided(total.requests as f64)),
                 "Keep a table that lanes index differently in global or shared memory.",
             ),

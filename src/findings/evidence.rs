@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::Remedy;
 use super::traces::{Sample, Traces};
+use crate::arch::Vendor;
+use crate::cost;
 use crate::inspection::{Access, Build, Costs, Finding, Kernel, Rule, Space, Total};
 use crate::isa::{Address, BlockId, Loop, Op, Program, Reg, Step};
 use crate::measure::Effort;
@@ -14,6 +17,8 @@ pub struct Evidence<'a> {
     pub program: &'a Program,
     pub launch: &'a Launch,
     pub costs: &'a Costs,
+    /// `None` until other builds have been tried.
+    pub remedies: Option<&'a [Remedy]>,
     pub(super) traces: Traces,
     /// For each access, its first site. Those that made no request have none.
     sites: HashMap<usize, usize>,
@@ -55,6 +60,7 @@ impl<'a> Evidence<'a> {
             program,
             launch,
             costs,
+            remedies: None,
             traces: Traces::record(program, launch, worst, effort),
             sites,
             steps,
@@ -71,6 +77,19 @@ impl<'a> Evidence<'a> {
 
     pub(super) fn site(&self, access: usize) -> usize {
         self.sites[&access]
+    }
+
+    pub(super) fn vendor(&self) -> Vendor {
+        self.program.hardware.vendor
+    }
+
+    /// How the addresses of an access are counted.
+    pub(super) fn rule(&self, access: usize) -> cost::Rule {
+        cost::Rule::new(
+            &self.program.sites[self.site(access)],
+            self.costs.accesses[access].space,
+            self.program.hardware,
+        )
     }
 
     /// The accesses that made requests, in listing order.
@@ -125,7 +144,9 @@ impl<'a> Evidence<'a> {
     /// `line 12`, for a line of the assembly.
     pub(super) fn line_of(&self, asm_line: u32) -> String {
         let source = self.build.asm.line(asm_line).and_then(|line| line.source.as_ref());
-        source.map_or(format!("PTX line {asm_line}"), |place| format!("line {}", place.line))
+        source.map_or(format!("{} line {asm_line}", self.vendor().assembly()), |place| {
+            format!("line {}", place.line)
+        })
     }
 
     pub(super) fn finding(

@@ -4,20 +4,24 @@ use super::Evidence;
 use crate::inspection::{Direction, Finding, Rule, Space};
 use crate::isa::{Func, Op, Step};
 
-fn is_offset(step: &Step) -> bool {
-    matches!(step.op, Op::Compute { func: Func::Copy | Func::Add | Func::Sub, ty, .. } if ty.bits == 64)
+fn is_offset(step: &Step, bits: u32) -> bool {
+    matches!(step.op, Op::Compute { func: Func::Copy | Func::Add | Func::Sub | Func::Pack, ty, .. } if ty.bits >= bits)
 }
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let bits = evidence.program.register_bits();
     let is_generic = |index: usize| evidence.program.sites[evidence.site(index)].space.is_none();
     let generic = evidence.expressions().filter(|(total, access)| {
-        is_generic(total.accesses[0]) && access.direction != Direction::Atomic
+        is_generic(total.accesses[0])
+            && !access.opcode().starts_with("buffer_")
+            && access.direction != Direction::Atomic
     });
     let findings = generic.map(|(total, access)| {
-        let origins = evidence.origins(evidence.located(total.accesses[0]).at.base, is_offset);
+        let origins = evidence
+            .origins(evidence.located(total.accesses[0]).at.base, |step| is_offset(step, bits));
         let lost = origins.iter().find_map(|step| {
             let (how, fix) = match step.op {
-                Op::Read { ty, .. } if ty.bits == 64 => (
+                Op::Read { ty, .. } if ty.bits == bits => (
                     "was loaded from memory",
                     "Pass a base pointer to the kernel, and load an offset from it.",
                 ),
@@ -27,7 +31,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                         "Work out the offset as an integer, and add that to the pointer itself.",
                     )
                 }
-                Op::Compute { func: Func::Select, ty, .. } if ty.bits == 64 => {
+                Op::Compute { func: Func::Select, ty, .. } if ty.bits == bits => {
                     ("was chosen from two", "Branch first, and access each pointer by itself.")
                 }
                 _ => return None,
@@ -53,7 +57,11 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         evidence.finding(
             Rule::GenericAddress,
             &total.accesses,
-            format!("This {} is generic, and resolves to {space}: {why}.", access.direction),
+            format!(
+                "This {} is {}, and resolves to {space}: {why}.",
+                access.direction,
+                evidence.vendor().pick("generic", "flat")
+            ),
             fix,
         )
     });

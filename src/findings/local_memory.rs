@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Evidence;
+use crate::arch::Vendor;
 use crate::inspection::{Access, Finding, Rule, Space};
 use crate::isa::Op;
 
@@ -51,10 +52,10 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<usize>
         .cloned()
         .flatten()
         .filter_map(|number| evidence.build.asm.line(number));
-    let calls = code.into_iter().any(|line| line.text.trim_start().starts_with("call"));
+    let calls = code.into_iter().any(|line| line.is_call());
 
     let (why, fix) = match (is_parameter, indexed, calls) {
-        (true, ..) => (
+        (true, ..) if evidence.vendor() == Vendor::Nvidia => (
             "it is passed by value and then written to or pointed at, which takes a copy"
                 .to_owned(),
             "Declare it `const __grid_constant__`, and keep what changes in other variables.",
@@ -72,8 +73,9 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<usize>
         }
     };
     let message = format!(
-        "{} is in local memory, because {why}.",
-        name.map_or("A variable".to_owned(), |name| format!("`{name}`"))
+        "{} is in {} memory, because {why}.",
+        name.map_or("A variable".to_owned(), |name| format!("`{name}`")),
+        evidence.vendor().pick("local", "scratch")
     );
     evidence.finding(Rule::LocalMemory, &accesses, message, fix)
 }

@@ -2,10 +2,15 @@
 
 use super::Evidence;
 use super::evidence::target;
+use crate::arch::Vendor;
 use crate::inspection::{Finding, Rule};
 use crate::isa::address;
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    // AMD's chips allow it.
+    if evidence.vendor() == Vendor::Amd {
+        return Vec::new();
+    }
     let findings = evidence.expressions().filter_map(|(total, access)| {
         let &(warp, lane, at) = total.accesses.iter().find_map(|&index| evidence.traces.misaligned.get(&evidence.site(index)))?;
         let [thread, block] = [evidence.launch.thread_of(warp, lane), evidence.launch.block_of(warp)].map(|[x, y, z]| format!("({x},{y},{z})"));

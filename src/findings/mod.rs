@@ -11,6 +11,7 @@ mod local_memory;
 mod misaligned_address;
 mod not_vectorized;
 mod read_only_path;
+mod remedy;
 mod repeated_access;
 mod split_copy;
 mod traces;
@@ -19,6 +20,7 @@ mod uncoalesced;
 mod widened_load;
 
 pub use evidence::Evidence;
+pub use remedy::{Attempt, Remedy, swaps};
 
 use crate::inspection::{Costs, Finding, Pipeline, Provenance, Rule};
 

@@ -72,7 +72,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
 /// `run` is in the order of its addresses.
 fn widened(evidence: &Evidence<'_>, run: &[usize], width: u32) -> Option<Finding> {
     let first = &evidence.costs.accesses[run[0]];
-    let narrow_rule = cost::Rule::new(&evidence.program.sites[evidence.site(run[0])], first.space);
+    let narrow_rule = evidence.rule(run[0]);
     let samples = evidence.samples(run[0]);
     let is_aligned = samples.clone().all(|sample| {
         sample.is_known
@@ -96,7 +96,7 @@ fn widened(evidence: &Evidence<'_>, run: &[usize], width: u32) -> Option<Finding
         first.bytes,
         first.direction,
         target(first),
-        first.unit()
+        first.unit
     );
     Some(evidence.finding(Rule::NotVectorized, run, message, fix))
 }

@@ -17,7 +17,7 @@ pub fn find(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding> {
     let finding = |split: &Total| {
         let line = line_of(stock, split)?;
         let whole = wide.by_line.iter().find(|total| {
-            total.unit() == split.unit() && line_of(wide, total).as_ref() == Some(&line)
+            total.unit == split.unit && line_of(wide, total).as_ref() == Some(&line)
         })?;
         let widest = |costs: &Costs, total: &Total| {
             total.accesses.iter().map(|&index| costs.accesses[index].bytes).max()
@@ -39,7 +39,7 @@ pub fn find(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding> {
             split.accesses.len(),
             widest(stock, split)?,
             if is_staged { ", through local memory" } else { "" },
-            split.unit(),
+            split.unit,
             whole.accesses.len(),
             widest(wide, whole)?,
         );

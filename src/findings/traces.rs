@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use crate::cost;
 use crate::isa::address::Buffer;
-use crate::isa::{Mask, Program, Shape, Space, lanes_of};
+use crate::isa::{Mask, Program, Space, lanes_of};
 use crate::measure::{self, Effort, buffer_of};
-use crate::warp::{Engine, Lanes, Launch};
+use crate::warp::{Engine, Launch};
 
 const MOST_TURNS: usize = 16;
 const MOST_AT_A_SITE: usize = 64;
@@ -18,7 +18,7 @@ pub struct Sample {
     pub space: Space,
     pub buffer: Option<Buffer>,
     pub lanes: Mask,
-    pub addresses: Lanes,
+    pub addresses: Vec<u64>,
     /// If not, the addresses lack an unknown base.
     pub is_known: bool,
     pub excess: u32,
@@ -45,7 +45,7 @@ impl Traces {
             misaligned: HashMap::new(),
             buffers: HashMap::new(),
         };
-        let second_row = (u64::from(launch.block[0]) / 32).min(launch.warps() - 1);
+        let second_row = (u64::from(launch.block[0] / launch.lanes)).min(launch.warps() - 1);
         let mut warps = vec![0];
         let spread = measure::choose_warps(launch, 27).into_iter().map(|(warp, _)| warp);
         for warp in [second_row].into_iter().chain(worst.take(MOST_WARPS)).chain(spread) {
@@ -64,9 +64,8 @@ impl Traces {
                     traces.buffers.entry(request.site).or_insert(buffer);
                 }
                 let is_known = request.unknown & lanes == 0;
-                let has_lanes =
-                    matches!(site.shape, Shape::Lanes | Shape::AsyncLanes | Shape::Matrices(_));
-                if !has_lanes
+
+                if !site.has_lanes()
                     || lanes == 0
                     || request.is_extra
                     || !(is_known || request.common & lanes == lanes)
@@ -90,15 +89,16 @@ impl Traces {
                 {
                     let cost = cost::of(site, request);
                     let excess = cost.low.saturating_sub(cost.ideal);
-                    samples.push(Sample {
+                    let sample = |addresses: Vec<u64>| Sample {
                         warp,
                         space: request.space,
                         buffer,
                         lanes,
-                        addresses: *request.addresses,
+                        addresses,
                         is_known,
                         excess,
-                    });
+                    };
+                    samples.extend(site.parts(request.addresses).into_iter().map(sample));
                 }
             });
             steps_left = steps_left.saturating_sub(outcome.steps);

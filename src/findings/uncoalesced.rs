@@ -10,11 +10,12 @@ const LARGEST_STRUCT: u64 = 128;
 
 /// The bytes from thread (0, 0) to thread (0, 1) at an access.
 fn step_along_y(evidence: &Evidence<'_>, access: usize) -> Option<u64> {
-    let [width, height, _] = evidence.launch.block;
+    let ([width, height, _], lanes) = (evidence.launch.block, evidence.launch.lanes);
     let address_of = |thread: u32| {
         let sample =
-            evidence.samples(access).find(|sample| sample.warp == u64::from(thread / 32))?;
-        (sample.lanes >> (thread % 32) & 1 != 0).then_some(sample.addresses[thread as usize % 32])
+            evidence.samples(access).find(|sample| sample.warp == u64::from(thread / lanes))?;
+        (sample.lanes >> (thread % lanes) & 1 != 0)
+            .then_some(sample.addresses[(thread % lanes) as usize])
     };
     (height > 1).then(|| Some(address_of(width)?.abs_diff(address_of(0)?)))?
 }
@@ -41,10 +42,11 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             format!(", since neighbouring lanes are {stride} bytes apart")
         });
         let message = format!(
-            "This {} of {} takes {}× its ideal sectors{apart}.",
+            "This {} of {} takes {}× its ideal {}{apart}.",
             access.direction,
             target(access),
-            figure(total.waste())
+            figure(total.waste()),
+            access.unit
         );
         evidence.finding(Rule::Uncoalesced, &total.accesses, message, fix)
     };

@@ -1,13 +1,14 @@
 //! A build that can be asked what its kernels cost.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::{detail, rows, totals};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
-use crate::findings::{self, Evidence};
+use crate::findings::{self, Evidence, Remedy};
 use crate::inspection::{Build, Costs, Detail, Machine, Query, Rule};
-use crate::isa::{Program, ptx};
+use crate::isa::{Assembly, Outline, Program, Variable};
 use crate::launch::comment::Comment;
 use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Provenance, Setting, Shape};
 use crate::measure::{self, Effort, Footprints, Watch};
@@ -19,7 +20,12 @@ pub struct Compiled {
     pub build: Arc<Build>,
     /// The kernels that `--kernel` names, or all.
     pub selected: Vec<usize>,
-    module: ptx::Module,
+    module: Assembly,
+    outlines: Vec<Outline>,
+    /// The shared variables of each of AMD's kernels, by its symbol.
+    shared: HashMap<String, Vec<Variable>>,
+    /// What other builds have shown to remove a compare-and-swap loop.
+    pub(super) remedies: OnceLock<Vec<Remedy>>,
     /// The flags of the command line, then of the comments, each with the kernels that it is for.
     layers: Vec<(Layer, Vec<usize>)>,
     programs: Vec<OnceLock<Program>>,
@@ -38,13 +44,15 @@ pub struct Plan {
 pub struct Late {
     edits: LaunchFlags,
     host: Option<Layer>,
+    has_remedies: bool,
 }
 
 impl Compiled {
     pub(super) fn new(
         request: &Request,
         mut build: Build,
-        module: ptx::Module,
+        module: Assembly,
+        shared: HashMap<String, Vec<Variable>>,
         mut comments: Vec<Comment>,
     ) -> Result<Compiled, Failure> {
         let all: Vec<usize> = (0..build.kernels.len()).collect();
@@ -72,8 +80,17 @@ impl Compiled {
             layers.push(((Provenance::Comment(place), flags.launch), kernels));
         }
         let programs = all.iter().map(|_| OnceLock::new()).collect();
-        let compiled =
-            Compiled { build: Arc::new(build), selected, module, layers, programs, allowed };
+        let compiled = Compiled {
+            build: Arc::new(build),
+            selected,
+            outlines: module.outlines(),
+            module,
+            shared,
+            remedies: OnceLock::new(),
+            layers,
+            programs,
+            allowed,
+        };
         for ((provenance, flags), kernels) in &compiled.layers {
             compiled
                 .build
@@ -92,12 +109,9 @@ impl Compiled {
         Failure::at(place, cause)
     }
 
-    fn function(&self, kernel: usize) -> &ptx::Function {
-        self.module.kernels().nth(kernel).expect("the build lists the module's kernels")
-    }
-
     fn program(&self, kernel: usize) -> &Program {
-        self.programs[kernel].get_or_init(|| ptx::program(&self.module, self.function(kernel)))
+        let shared = self.shared.get(&self.outlines[kernel].symbol).map_or(&[][..], Vec::as_slice);
+        self.programs[kernel].get_or_init(|| self.module.program(kernel, self.build.arch, shared))
     }
 
     /// Of several launches of one kernel, that with the most constants is taken.
@@ -120,15 +134,33 @@ impl Compiled {
                 flags.arguments.retain(|_| launch.argument_count == kernel.parameters.len());
                 (Provenance::Host(launch.place.clone()), flags)
             });
-        Late { edits, host }
+        Late { edits, host, has_remedies: self.remedies.get().is_some() }
     }
 
     pub fn machine(&self, kernel: usize, cancel: &Cancel) -> Result<Machine, Failure> {
-        sass::assemble(&self.build, &self.module, &self.build.kernels[kernel].symbol, cancel)
+        let symbol = &self.build.kernels[kernel].symbol;
+        match &self.module {
+            Assembly::Ptx(module) => sass::assemble(&self.build, module, symbol, cancel),
+            Assembly::Amdgcn(module) => {
+                let stated =
+                    module.function(symbol).and_then(|function| function.metadata.as_ref());
+                let stated = stated.ok_or_else(|| {
+                    Failure::of_file(&self.build.file, "only a kernel states its registers")
+                })?;
+                Ok(Machine {
+                    registers: Some(stated.vector_registers),
+                    scalar_registers: Some(stated.scalar_registers),
+                    shared_bytes: stated.shared_bytes,
+                    stack_bytes: stated.stack_bytes,
+                    spilled_bytes: stated.spilled_registers.saturating_mul(4),
+                    sass: None,
+                })
+            }
+        }
     }
 
     pub fn plan(&self, kernel: usize, late: &Late) -> Result<Plan, Failure> {
-        let function = self.function(kernel);
+        let function = &self.outlines[kernel];
         let mut layers = vec![(Provenance::Keys, late.edits.clone())];
         layers.extend(
             self.layers
@@ -168,6 +200,7 @@ impl Compiled {
         );
         let sites = parts.iter().rev().map(|part| (part.access, part.stream.0)).collect();
         let mut costs = Costs {
+            hardware: program.hardware,
             grid: launch.grid,
             block: launch.block,
             settings: settings.clone(),
@@ -185,8 +218,9 @@ impl Compiled {
             accesses,
             findings: Vec::new(),
         };
-        let evidence =
+        let mut evidence =
             Evidence::new(&self.build, names.kernel, program, launch, &costs, sites, effort);
+        evidence.remedies = self.remedies.get().map(Vec::as_slice);
         costs.findings = findings::find(&evidence, &self.allowed[kernel]);
         costs
     }

@@ -7,9 +7,9 @@ use crate::cost::banks::{self, BANKS};
 use crate::cost::sectors::{self, SECTOR};
 use crate::cost::{self, Rule};
 use crate::inspection::{CacheLine, Detail, Map, Query, Range, Wavefront};
-use crate::isa::{Mask, Shape, Space, address, lanes_of};
+use crate::isa::{Mask, Site, Space, address, lanes_of};
 use crate::measure::{WARP_STEPS, buffer_of};
-use crate::warp::{Engine, Lanes, Launch, Request};
+use crate::warp::{Engine, Launch, Request};
 
 pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
     let program = names.program;
@@ -28,10 +28,12 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
         let excess = cost.low.saturating_sub(cost.ideal);
         let is_worst = || chosen.as_ref().is_none_or(|(most, _)| excess > *most);
         if query.turn.map_or_else(is_worst, |turn| turn == turns || chosen.is_none()) {
-            let lanes = request.lanes.may & cost::addressing_lanes(site);
+            let mut lanes = request.lanes.may & cost::addressing_lanes(site);
+            if request.space == Space::Scalar {
+                lanes &= lanes.wrapping_neg();
+            }
             let has_shape = request.unknown & lanes == 0 || request.common & lanes == lanes;
-            let is_drawn = has_shape
-                && matches!(site.shape, Shape::Lanes | Shape::AsyncLanes | Shape::Matrices(_));
+            let is_drawn = has_shape && site.has_lanes();
             let detail = Detail {
                 block: launch.block_of(warp),
                 warp_in_block: warp % launch.warps_per_block(),
@@ -43,11 +45,7 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
                 cost: Range { low: cost.low.into(), high: cost.high.into() },
                 ideal: cost.ideal,
                 is_base_unknown: request.common & lanes != 0,
-                map: if is_drawn {
-                    map(Rule::new(site, request.space), request, lanes)
-                } else {
-                    Map::None
-                },
+                map: if is_drawn { map(site, request, lanes) } else { Map::None },
             };
             chosen = Some((excess, detail));
         }
@@ -56,21 +54,25 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
     chosen.map(|(_, detail)| Detail { turns, ..detail })
 }
 
-fn stride(addresses: &Lanes, lanes: Mask) -> Option<i64> {
+fn stride(addresses: &[u64], lanes: Mask) -> Option<i64> {
     let pairs = lanes_of(lanes).zip(lanes_of(lanes).skip(1));
     let mut strides =
         pairs.map(|(a, b)| addresses[b].wrapping_sub(addresses[a]) as i64 / (b - a) as i64);
     strides.next().filter(|&first| strides.all(|other| other == first))
 }
 
-fn map(rule: Rule, request: &Request<'_>, lanes: Mask) -> Map {
+fn map(site: &Site, request: &Request<'_>, lanes: Mask) -> Map {
+    let rule = Rule::new(site, request.space, request.hardware);
+    let parts = site.parts(request.addresses);
     match rule.space {
-        Space::Shared => Map::Banks(wavefronts(rule, request.addresses, lanes)),
-        _ => Map::Sectors(cache_lines(rule, request.addresses, lanes)),
+        Space::Shared => {
+            Map::Banks(parts.iter().flat_map(|part| wavefronts(rule, part, lanes)).collect())
+        }
+        _ => Map::Sectors(cache_lines(rule, request.addresses, lanes), rule.granule()),
     }
 }
 
-fn cache_lines(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<CacheLine> {
+fn cache_lines(rule: Rule, addresses: &[u64], lanes: Mask) -> Vec<CacheLine> {
     const LINE: i64 = 4 * SECTOR as i64;
     let mut lines: BTreeMap<i64, CacheLine> = BTreeMap::new();
     for (lane, byte) in
@@ -78,7 +80,7 @@ fn cache_lines(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<CacheLine> {
     {
         let at = addresses[lane].wrapping_add(byte.into());
         let at = address::offset(if rule.space == Space::Local {
-            sectors::interleaved(at, lane)
+            sectors::interleaved(at, lane, addresses.len())
         } else {
             at
         });
@@ -90,7 +92,7 @@ fn cache_lines(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<CacheLine> {
     lines.into_values().collect()
 }
 
-fn wavefronts(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<Wavefront> {
+fn wavefronts(rule: Rule, addresses: &[u64], lanes: Mask) -> Vec<Wavefront> {
     let paired = rule.may_pair && banks::pairs_up(addresses, lanes, rule.bytes);
     let of_group = |group: Mask| {
         let mut words: BTreeMap<u64, Mask> = BTreeMap::new();
@@ -98,11 +100,11 @@ fn wavefronts(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<Wavefront> {
             banks::words(addresses[lane], rule.bytes)
                 .for_each(|word| *words.entry(word).or_default() |= 1 << lane);
         }
-        let mut wavefronts: Vec<Wavefront> = Vec::new();
+        let mut wavefronts = vec![Wavefront { is_excess: false, banks: [0; BANKS] }];
         for (word, served) in words {
             let bank = word as usize % BANKS;
             if wavefronts.last().is_none_or(|last| last.banks[bank] != 0) {
-                wavefronts.push(Wavefront { is_excess: !wavefronts.is_empty(), banks: [0; BANKS] });
+                wavefronts.push(Wavefront { is_excess: true, banks: [0; BANKS] });
             }
             if let Some(free) = wavefronts.iter_mut().find(|wavefront| wavefront.banks[bank] == 0) {
                 free.banks[bank] = served;
@@ -110,5 +112,5 @@ fn wavefronts(rule: Rule, addresses: &Lanes, lanes: Mask) -> Vec<Wavefront> {
         }
         wavefronts
     };
-    banks::groups(lanes, rule.bytes, paired).flat_map(of_group).collect()
+    banks::groups(rule, lanes, paired).flat_map(of_group).collect()
 }

@@ -1,26 +1,22 @@
 //! The names of kernels and of their parameters.
 
 use crate::inspection::{Kernel, Listing, SourceFile};
-use crate::isa::ptx::{Function, Module};
+use crate::isa::{Assembly, Outline};
 use crate::lower::Lowered;
 use crate::names;
 
 pub fn describe(
-    module: &Module,
+    module: &Assembly,
     asm: &Listing,
     lowered: Option<&Lowered>,
     sources: &[SourceFile],
 ) -> Vec<Kernel> {
-    let in_ir =
-        |function: &Function| lowered?.functions.iter().find(|own| own.symbol == function.symbol);
-    let describe = |function: &Function| {
-        let reachable = module.reachable(function);
-        let declared = in_ir(function)
+    let in_ir = |symbol: &String| lowered?.functions.iter().find(|own| own.symbol == *symbol);
+    let describe = |function: Outline| {
+        let declared = in_ir(&function.symbol)
             .and_then(|own| lowered?.ir_sources[own.first_line as usize - 1].clone());
-        let first_located = || {
-            (function.first_line..=function.last_line)
-                .find_map(|line| asm.line(line)?.source.clone())
-        };
+        let first_located =
+            || function.reachable[0].1.clone().find_map(|line| asm.line(line)?.source.clone());
         let mut kernel = Kernel {
             symbol: function.symbol.clone(),
             is_entry: function.is_kernel,
@@ -28,32 +24,36 @@ pub fn describe(
             short_name: names::short(&function.symbol),
             parameters: Vec::new(),
             source: declared.or_else(first_located),
-            asm_lines: reachable.iter().map(|own| own.first_line..=own.last_line).collect(),
-            ir_lines: reachable
+            asm_lines: function.reachable.iter().map(|(_, lines)| lines.clone()).collect(),
+            ir_lines: function
+                .reachable
                 .iter()
-                .filter_map(|own| in_ir(own))
+                .filter_map(|(symbol, _)| in_ir(symbol))
                 .map(|own| own.first_line..=own.last_line)
                 .collect(),
         };
-        let of_ir = in_ir(function).map(|own| {
+        // An AMDGCN function takes its parameters in registers, which are what can be named.
+        let is_in_order = function.is_kernel || matches!(module, Assembly::Ptx(_));
+        let of_ir = in_ir(&function.symbol).filter(|_| is_in_order).map(|own| {
             own.parameters.iter().map(|name| name.trim_end_matches(".coerce").to_owned()).collect()
         });
-        kernel.parameters = of_ir
+        let named_in_ir =
+            of_ir.clone().filter(|names: &Vec<String>| !names.contains(&String::new()));
+        kernel.parameters = named_in_ir
             .or_else(|| names_in_source(&kernel, function.parameters.len(), sources))
-            .unwrap_or_else(|| {
-                let own = |name: &String| {
-                    if name.contains("_param_") { String::new() } else { name.clone() }
-                };
-                function.parameters.iter().map(|parameter| own(&parameter.name)).collect()
-            });
+            .or(of_ir)
+            .unwrap_or(function.parameters);
         kernel
     };
-    module.kernels().map(describe).collect()
+    module.outlines().into_iter().map(describe).collect()
 }
 
 /// PTX drops the names of parameters, so they are read from the signature above the kernel's code.
 fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Option<Vec<String>> {
-    let place = kernel.source.as_ref()?;
+    let place = kernel
+        .source
+        .as_ref()
+        .filter(|place| place.file.extension().is_none_or(|own| !own.eq_ignore_ascii_case("ll")))?;
     let text = &sources.iter().find(|source| source.path == place.file)?.text;
     let code: Vec<&str> =
         text.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();

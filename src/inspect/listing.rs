@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::inspection::{Line, Listing};
-use crate::isa::ptx::{self, Role};
+use crate::isa::{Assembly, Role, inlining_chains};
 use crate::lower::Lowered;
 use crate::source_line::UserLines;
 
@@ -17,10 +17,10 @@ pub fn of_ir(lowered: &Lowered) -> Listing {
     Listing(lowered.ir.lines().zip(&lowered.ir_sources).map(line).collect())
 }
 
-pub fn of_asm(file: &Path, asm: &str, module: &ptx::Module, lowered: Option<&Lowered>) -> Listing {
+pub fn of_asm(file: &Path, asm: &str, module: &Assembly, lowered: Option<&Lowered>) -> Listing {
     let mut user_lines = UserLines::new(file);
-    let mut chains = ptx::inlining_chains(asm).into_iter().peekable();
-    let mut starts = module.functions.iter().map(|function| function.first_line).peekable();
+    let mut chains = inlining_chains(asm).into_iter().peekable();
+    let mut starts = module.function_starts().into_iter().peekable();
     let mut located = None;
     let line = |((number, text), &role): ((u32, &str), &Role)| {
         while starts.next_if(|&start| start <= number).is_some() {
@@ -40,5 +40,5 @@ pub fn of_asm(file: &Path, asm: &str, module: &ptx::Module, lowered: Option<&Low
         }
         line
     };
-    Listing((1..).zip(asm.lines()).zip(&module.roles).map(line).collect())
+    Listing((1..).zip(asm.lines()).zip(module.roles()).map(line).collect())
 }

@@ -5,6 +5,7 @@ mod compiled;
 mod detail;
 mod kernels;
 mod listing;
+mod remedies;
 mod rows;
 mod totals;
 
@@ -13,13 +14,14 @@ use std::path::PathBuf;
 
 pub use compiled::{Compiled, Late};
 
+use crate::arch::{Arch, Vendor};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::front::{self, Product, Translated};
 use crate::inspection::{Build, Pipeline, SourceFile};
-use crate::isa::ptx;
+use crate::isa::Assembly;
 use crate::lower::{Job, Lowered, Lowerer};
-use crate::request::Request;
+use crate::request::{Language, Request};
 use crate::text;
 
 #[derive(Default)]
@@ -44,36 +46,96 @@ impl Inspector {
         cancel: &Cancel,
     ) -> Result<Compiled, Failure> {
         let file = &request.file;
-        let (asm, lowered) = match &translated.product {
-            Product::Assembly(text) => (text.clone(), None),
+        let (vendor, asm, lowered) = match &translated.product {
+            Product::Assembly(vendor, text) => (*vendor, text.clone(), None),
             Product::Ir { input, passes, library } => {
                 let (input, passes, vectorize) =
                     (input.clone(), passes.clone(), pipeline == Pipeline::Vectorized);
-                let job =
-                    Job { file: file.clone(), input, arch: translated.arch, passes, vectorize };
+                let is_whole_program = translated.compiler.is_some()
+                    && translated.arch.is_some_and(|arch| arch.vendor() == Vendor::Amd);
+                let job = Job {
+                    file: file.clone(),
+                    input,
+                    arch: translated.arch,
+                    passes,
+                    vectorize,
+                    is_whole_program,
+                };
                 let mut lowered = self.lowerer.lower(library, &job, cancel)?;
-                (std::mem::take(&mut lowered.asm), Some(lowered))
+                (lowered.arch.vendor(), std::mem::take(&mut lowered.asm), Some(lowered))
             }
         };
-        let module =
-            ptx::parse(&asm).map_err(|error| match translated.text.as_ref() == Some(&asm) {
+        let module = Assembly::parse(vendor, &asm).map_err(|error| {
+            match translated.text.as_ref() == Some(&asm) {
                 true => Failure::at(Place::new(file, error.line, 1), error.message),
                 false => Failure::of_file(
                     file,
-                    format!("in line {} of its PTX: {}", error.line, error.message),
+                    format!(
+                        "in line {} of its {}: {}",
+                        error.line,
+                        vendor.assembly(),
+                        error.message
+                    ),
                 ),
-            })?;
-        let mut build = describe(request, translated, pipeline, &asm, &module, lowered.as_ref());
-        if !module.functions.iter().any(|function| function.is_kernel)
-            && let Some(message) = translated.uninstantiated()
-        {
-            build.warnings.push(Diagnostic {
-                level: Level::Warning,
-                place: Place::new(file, 0, 0),
-                message,
-            });
+            }
+        })?;
+        let arch = lowered.as_ref().map_or_else(
+            || chip_of_assembly(vendor, translated.arch, module.target()),
+            |lowered| Ok(lowered.arch),
+        );
+        let arch = arch.map_err(|cause| Failure::of_file(file, cause))?;
+        let mut build = Build {
+            arch,
+            ..describe(request, translated, pipeline, &asm, &module, lowered.as_ref())
+        };
+        let is_portable = lowered.as_ref().is_some_and(|lowered| lowered.is_portable)
+            || (lowered.is_some() && translated.compiler.is_some());
+        let is_ready = matches!(request.language()?, Language::Ptx | Language::Amdgcn);
+        build.chips = Arch::all()
+            .filter(|chip| !is_ready && (is_portable || chip.vendor() == vendor))
+            .collect();
+        let uninstantiated = build
+            .kernels
+            .iter()
+            .all(|kernel| !kernel.is_entry)
+            .then(|| translated.uninstantiated());
+        let messages = lowered
+            .iter()
+            .flat_map(|lowered| lowered.warnings.clone())
+            .chain(uninstantiated.flatten());
+        build.warnings.extend(messages.map(|message| Diagnostic {
+            level: Level::Warning,
+            place: Place::new(file, 0, 0),
+            message,
+        }));
+        let shared = lowered
+            .into_iter()
+            .flat_map(|lowered| lowered.functions)
+            .map(|own| (own.symbol, own.shared))
+            .collect();
+        Compiled::new(request, build, module, shared, translated.comments.clone())
+    }
+}
+
+/// PTX runs on any later chip, so one that we don't know is no matter. AMDGCN is for one alone.
+fn chip_of_assembly(
+    vendor: Vendor,
+    asked: Option<Arch>,
+    stated: Option<&str>,
+) -> Result<Arch, String> {
+    match (asked, stated.map(str::parse::<Arch>)) {
+        (Some(arch), _) if arch.vendor() != vendor => {
+            Err(format!("{} cannot run on {arch}", vendor.assembly()))
         }
-        Compiled::new(request, build, module, translated.comments.clone())
+        (Some(arch), Some(Ok(own))) if vendor == Vendor::Amd && own != arch => {
+            Err(format!("this AMDGCN is for {own}, and cannot run on {arch}"))
+        }
+        (Some(arch), _) => Ok(arch),
+        (None, Some(Ok(arch))) if arch.vendor() == vendor => Ok(arch),
+        (None, Some(Err(cause))) if vendor == Vendor::Amd => {
+            Err(format!("{cause}. --arch counts it as one of those"))
+        }
+        (None, _) => Ok(vendor.default_arch()),
     }
 }
 
@@ -82,7 +144,7 @@ fn describe(
     translated: &Translated,
     pipeline: Pipeline,
     asm: &str,
-    module: &ptx::Module,
+    module: &Assembly,
     lowered: Option<&Lowered>,
 ) -> Build {
     let file = request.file.clone();
@@ -94,13 +156,7 @@ fn describe(
         .chain(translated.warnings.iter().map(|warning| &warning.place))
         .map(|place| &place.file);
     let sources = read_sources(paths, translated.text.as_ref().map(|text| (&file, text)));
-    let stated = module.target.as_ref().and_then(|target| target.parse().ok());
     Build {
-        arch: lowered
-            .map(|lowered| lowered.arch)
-            .or(translated.arch)
-            .or(stated)
-            .unwrap_or_default(),
         compiler: translated
             .compiler
             .clone()
@@ -115,6 +171,7 @@ fn describe(
         sources,
         ir,
         asm,
+        ..Build::default()
     }
 }
 

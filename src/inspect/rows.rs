@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::cost::{self, Unit};
 use crate::inspection::{Access, Build, Certainty, Kernel, Range};
 use crate::isa::address::Buffer;
 use crate::isa::{Direction, Program, Site, Space};
@@ -54,17 +55,18 @@ impl Names<'_> {
             Some(place) => {
                 format!("{}:{}", place.file.file_name().unwrap_or_default().display(), place.line)
             }
-            None => format!("PTX line {asm_line}"),
+            None => format!("{} line {asm_line}", self.program.hardware.vendor.assembly()),
         };
         let opcode = line
             .text
             .split_whitespace()
             .find(|word| !word.starts_with(['@', '{']))
             .unwrap_or_default();
-        match opcode.split('.').next() {
-            Some("ld" | "ldu") if !opcode.contains(".param") => format!("{noun} loaded at {place}"),
-            Some("atom") => format!("{noun} from the atomic at {place}"),
-            Some("call") => format!("{noun} from the call at {place}"),
+        let site = self.program.sites.iter().find(|site| site.line == asm_line);
+        match site.map(|site| site.direction) {
+            Some(Direction::Load) => format!("{noun} loaded at {place}"),
+            Some(Direction::Atomic) => format!("{noun} from the atomic at {place}"),
+            _ if line.is_call() => format!("{noun} from the call at {place}"),
             _ => format!("{noun} from `{opcode}` at {place}"),
         }
     }
@@ -97,7 +99,11 @@ impl Names<'_> {
     /// The row of a site that made no request.
     fn idle(&self, site: &Site, space: Space) -> Access {
         let line = self.build.asm.line(site.line).cloned().unwrap_or_default();
-        let code = line.text.split("//").next().unwrap_or_default();
+        let code = line
+            .text
+            .split(self.program.hardware.vendor.pick("//", ";"))
+            .next()
+            .unwrap_or_default();
         Access {
             asm_line: site.line,
             ir_line: line.origins.first().copied(),
@@ -105,6 +111,8 @@ impl Names<'_> {
             text: code.split_whitespace().collect::<Vec<_>>().join(" "),
             direction: site.direction,
             space,
+            unit: Unit::of(space, self.program.hardware.vendor),
+            assumption: cost::assumption(site, space, self.program.hardware).map(str::to_owned),
             bytes: site.bytes,
             certainty: Certainty::Unreached,
             reason: None,

@@ -23,13 +23,13 @@ impl<'a> Totals<'a> {
     ) -> Self {
         let mut of_unit = BTreeMap::new();
         parts.iter().for_each(|part| {
-            *of_unit.entry(Unit::of(part.tally.space)).or_default() += part.tally.high
+            *of_unit.entry(accesses[part.access].unit).or_default() += part.tally.high
         });
         Totals { accesses, parts, footprints, is_cut_short, of_unit }
     }
 
     pub fn by_unit(&self) -> Vec<Total> {
-        self.grouped(|access, _| access.unit())
+        self.grouped(|access, _| access.unit)
     }
 
     pub fn by_kind(&self) -> Vec<Total> {
@@ -50,7 +50,7 @@ impl<'a> Totals<'a> {
 
     pub fn by_line(&self) -> Vec<Total> {
         ranked(self.grouped(|access, _| {
-            (access.source.as_ref().map(|place| (&place.file, place.line)), access.unit())
+            (access.source.as_ref().map(|place| (&place.file, place.line)), access.unit)
         }))
     }
 
@@ -73,12 +73,14 @@ impl<'a> Totals<'a> {
         let (space, high, ideal) =
             (parts[0].tally.space, sum(|tally| tally.high), sum(|tally| tally.ideal));
         let streams: Vec<Stream> = parts.iter().map(|part| part.stream).collect();
-        let footprint = (Unit::of(space) == Unit::Sectors).then(|| self.footprints.of(&streams));
+        let unit = self.accesses[parts[0].access].unit;
+        let footprint = unit.has_footprint().then(|| self.footprints.of(&streams));
         let mut accesses: Vec<usize> = parts.iter().map(|part| part.access).collect();
         accesses.dedup();
         Total {
             accesses,
             space,
+            unit,
             buffer: parts[0]
                 .buffer
                 .clone()
@@ -88,7 +90,7 @@ impl<'a> Totals<'a> {
             ideal,
             is_open: self.is_cut_short || parts.iter().any(|part| part.tally.open_loop.is_some()),
             excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
-            share: high / self.of_unit[&Unit::of(space)].max(1.0),
+            share: high / self.of_unit[&unit].max(1.0),
             footprint: footprint.map(|(low, high)| Range { low, high }),
         }
     }

@@ -27,6 +27,8 @@ pub struct Build {
     pub pipeline: Pipeline,
     /// Whether the other pipeline may give other code.
     pub has_twin: bool,
+    /// The chips that the file can be built for.
+    pub chips: Vec<Arch>,
     /// The files that lines link to, where they can be read.
     pub sources: Vec<SourceFile>,
     pub ir: Option<Listing>,
@@ -70,10 +72,12 @@ pub struct Kernel {
     pub ir_lines: Vec<RangeInclusive<u32>>,
 }
 
-/// What ptxas makes of one kernel.
+/// What one kernel takes of a chip: by ptxas, or by AMD's metadata.
 #[derive(Serialize, Deserialize)]
 pub struct Machine {
     pub registers: Option<u32>,
+    /// Only AMD's chips have these.
+    pub scalar_registers: Option<u32>,
     /// Static shared memory, for a block. The rest is for a thread.
     pub shared_bytes: u32,
     pub stack_bytes: u32,
@@ -84,14 +88,19 @@ pub struct Machine {
 
 impl fmt::Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let registers = self.registers.map(|count| format!("{count} registers"));
+        let registers = self.registers.map(|count| match self.scalar_registers {
+            Some(scalar) => format!("{count} VGPRs · {scalar} SGPRs"),
+            None => format!("{count} registers"),
+        });
+        let is_amd = self.scalar_registers.is_some();
         let spills = if self.spilled_bytes == 0 {
             "no spills".to_owned()
         } else {
             format!("{} B spilled", self.spilled_bytes)
         };
-        let sizes = [(self.shared_bytes, "shared"), (self.stack_bytes, "stack")]
+        let sizes = [self.shared_bytes, self.stack_bytes]
             .into_iter()
+            .zip(if is_amd { ["LDS", "scratch"] } else { ["shared", "stack"] })
             .filter(|&(bytes, _)| bytes > 0);
         let sizes =
             sizes.map(|(bytes, what)| format!("{} B {what}", crate::text::grouped(bytes.into())));
@@ -111,6 +120,12 @@ impl fmt::Display for Pipeline {
     }
 }
 
+impl Line {
+    pub fn is_call(&self) -> bool {
+        ["call", "s_swappc"].iter().any(|opcode| self.text.trim_start().starts_with(opcode))
+    }
+}
+
 impl Listing {
     pub fn line(&self, number: u32) -> Option<&Line> {
         self.0.get((number as usize).checked_sub(1)?)
@@ -123,7 +138,11 @@ impl Build {
     }
 
     pub fn why_no_ir(&self) -> &'static str {
-        if self.is_by_nvcc() { "nvcc exposes no IR" } else { "PTX input has no IR" }
+        if self.is_by_nvcc() {
+            "nvcc exposes no IR"
+        } else {
+            self.arch.vendor().pick("PTX input has no IR", "AMDGCN input has no IR")
+        }
     }
 
     /// Refuses an `--arg` that names a parameter of none of these kernels.

@@ -1,11 +1,13 @@
 //! What one kernel's memory instructions cost.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Pipeline};
+use crate::arch::Hardware;
 pub use crate::cost::Unit;
 use crate::diagnostic::Place;
 pub use crate::isa::{Direction, Space};
@@ -14,6 +16,7 @@ use crate::text::figure;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Costs {
+    pub hardware: Hardware,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub settings: Vec<Setting>,
@@ -58,9 +61,12 @@ pub struct Access {
     pub text: String,
     pub direction: Direction,
     pub space: Space,
+    pub unit: Unit,
     pub bytes: u32,
     pub certainty: Certainty,
     pub reason: Option<String>,
+    /// A counting rule that is taken for granted.
+    pub assumption: Option<String>,
     /// Over the whole launch, with every branch on unknown data taken, and with none.
     pub requests: u64,
     pub requests_low: u64,
@@ -80,6 +86,7 @@ pub struct Total {
     /// Indices into the kernel's accesses, in listing order.
     pub accesses: Vec<usize>,
     pub space: Space,
+    pub unit: Unit,
     pub buffer: Option<String>,
     pub requests: u64,
     pub cost: Range,
@@ -105,6 +112,9 @@ impl Costs {
                 "block" => format!("block {} is a guess", whole(self.block)),
                 _ => format!("grid {} is a guess", whole(self.grid)),
             })
+            .chain(BTreeSet::from_iter(
+                self.accesses.iter().filter_map(|access| access.assumption.clone()),
+            ))
             .collect()
     }
 
@@ -145,21 +155,26 @@ impl Costs {
     /// `128 sectors a warp (stock 256, ideal 64)`, for each unit. `twin` is the other pipeline's.
     pub fn summary(&self, twin: Option<(Pipeline, &Costs)>) -> Vec<String> {
         let describe = |total: &Total| {
-            let (unit, cost) = (total.unit(), self.per_warp(total.cost));
+            let (unit, cost) = (total.unit, self.per_warp(total.cost));
             let other = twin.map(|(pipeline, costs)| {
-                let same_unit = costs.by_unit.iter().find(|other| other.unit() == unit);
+                let same_unit = costs.by_unit.iter().find(|other| other.unit == unit);
                 (pipeline, same_unit.map_or(Range::default(), |other| costs.per_warp(other.cost)))
             });
             let other = other.filter(|(_, other)| other.to_string() != cost.to_string());
             let other =
                 other.map_or(String::new(), |(pipeline, other)| format!("{pipeline} {other}, "));
             format!(
-                "{cost}{} {unit} a warp ({other}ideal {})",
+                "{cost}{} {unit} a {} ({other}ideal {})",
                 total.or_more(),
+                self.warp(),
                 self.per_warp(Range::exactly(total.ideal))
             )
         };
         self.by_unit.iter().map(describe).collect()
+    }
+
+    pub fn warp(&self) -> &'static str {
+        self.hardware.vendor.warp()
     }
 
     pub fn per_warp(&self, total: Range) -> Range {
@@ -168,8 +183,10 @@ impl Costs {
 
     /// How much of the launch was run, in words.
     pub fn coverage(&self) -> String {
-        let (run, total) =
-            (crate::text::grouped(self.warps_run), crate::text::counted(self.warps_total, "warp"));
+        let (run, total) = (
+            crate::text::grouped(self.warps_run),
+            crate::text::counted(self.warps_total, self.warp()),
+        );
         let ran = if self.warps_run < self.warps_total {
             format!("sampled {run} of {total}")
         } else {
@@ -180,10 +197,6 @@ impl Costs {
 }
 
 impl Access {
-    pub fn unit(&self) -> Unit {
-        Unit::of(self.space)
-    }
-
     /// The instruction's name with its modifiers.
     pub fn opcode(&self) -> &str {
         self.text.split_whitespace().find(|word| !word.starts_with(['@', '{'])).unwrap_or_default()
@@ -200,7 +213,7 @@ impl Access {
             .map(|lanes| format!("{lanes} lanes on one address"));
         let unreached = (self.certainty == Certainty::Unreached)
             .then(|| "not reached in this launch".to_owned());
-        [crowd, self.reason.clone().or(unreached)]
+        [crowd, self.reason.clone().or(unreached), self.assumption.clone()]
             .into_iter()
             .flatten()
             .reduce(|a, b| format!("{a}; {b}"))
@@ -216,10 +229,6 @@ impl Total {
     /// The sign that follows a figure which is no upper bound.
     pub fn or_more(&self) -> &'static str {
         if self.is_open { "+" } else { "" }
-    }
-
-    pub fn unit(&self) -> Unit {
-        Unit::of(self.space)
     }
 
     /// How many times its ideal the total certainly costs.
@@ -277,4 +286,10 @@ macro_rules! display_in_lower_case {
         }
     )*};
 }
-display_in_lower_case!(Unit, Space, Direction);
+display_in_lower_case!(Space, Direction);
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["sectors", "lines", "wavefronts", "passes", "scalar lines"][*self as usize])
+    }
+}

@@ -36,7 +36,8 @@ pub struct Detail {
 
 #[derive(Serialize, Deserialize)]
 pub enum Map {
-    Sectors(Vec<CacheLine>),
+    /// With the bytes that are fetched together.
+    Sectors(Vec<CacheLine>, u64),
     Banks(Vec<Wavefront>),
     /// There are no addresses to draw.
     None,

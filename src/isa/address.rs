@@ -12,6 +12,9 @@ const FIRST_BUFFER: u64 = 16;
 /// A global address in no buffer that we can name.
 pub const SOME_GLOBAL: u64 = 4 << REGION_BITS;
 pub const FUNCTIONS: u64 = 5 << REGION_BITS;
+/// Where an AMD kernel finds its arguments, and the packet that launched it.
+pub const SEGMENT: u64 = 6 << REGION_BITS;
+pub const PACKET: u64 = 7 << REGION_BITS;
 
 /// What turns an address within `space` into a generic one.
 pub fn window(space: Space) -> u64 {
@@ -19,7 +22,7 @@ pub fn window(space: Space) -> u64 {
         Space::Shared => 1 << REGION_BITS,
         Space::Local => 2 << REGION_BITS,
         Space::Const => 3 << REGION_BITS,
-        Space::Global | Space::Unknown => 0,
+        Space::Global | Space::Scalar | Space::Unknown => 0,
     }
 }
 
@@ -71,7 +74,7 @@ pub fn space(address: u64) -> Space {
         1 => Space::Shared,
         2 => Space::Local,
         3 => Space::Const,
-        4 | FIRST_BUFFER..0x1_0000 => Space::Global,
+        4 | 6 | FIRST_BUFFER..0x1_0000 => Space::Global,
         _ => Space::Unknown,
     }
 }

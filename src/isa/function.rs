@@ -140,6 +140,10 @@ pub enum Func {
     Sqrt,
     /// To a whole number, as a float.
     Round(Rounding),
+    /// The 64 bits that have `a` as their lower half, and `b` as their upper.
+    Pack,
+    /// The upper half of 64 bits.
+    High,
     /// Subnormal floats become zero.
     Flush,
     /// Depends on nothing but its operands, in a way that we don't reproduce.

@@ -178,7 +178,7 @@ impl Forms {
     fn combine(&self, func: Func, a: &Form, b: &Form) -> Option<Form> {
         let scaled = |form: &Form, times: i32| Form::default().plus(form, times);
         match func {
-            Func::Copy => Some(a.clone()),
+            Func::Copy | Func::Pack => Some(a.clone()),
             Func::Convert(to, _) if to.kind != Kind::Float && to.bits >= 32 => Some(a.clone()),
             Func::Add => Some(a.plus(b, 1)),
             Func::Sub => Some(a.plus(b, -1)),

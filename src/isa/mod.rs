@@ -1,13 +1,24 @@
 //! Assembly text to a [`Program`] of lane operations. No I/O, and nothing of LLVM.
 
 pub mod address;
+pub mod amdgcn;
+mod assembly;
+mod builder;
 mod dominators;
+pub mod eval;
+mod fold;
 mod function;
 pub mod linear;
+pub mod liveness;
+mod locations;
 mod order;
+mod pointers;
 mod program;
 pub mod ptx;
+mod rename;
 mod slice;
 
+pub use assembly::{Assembly, Outline, Role, SyntaxError};
 pub use function::{Func, Kind, Relation, Rounding, Ty};
+pub use locations::inlining_chains;
 pub use program::*;

@@ -3,18 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Func, Ty};
+use crate::arch::Hardware;
 
 pub type Reg = u32;
 pub type BlockId = usize;
 /// A bit for each lane.
-pub type Mask = u32;
-
-pub const LANES: usize = 32;
+pub type Mask = u64;
 /// Always holds 0, and stands in for an operand that an operation doesn't have.
 pub const ZERO: Reg = 0;
 
 #[derive(Default)]
 pub struct Program {
+    pub hardware: Hardware,
     /// In running order: a block comes after all that lead to it, and a loop before its exits.
     pub blocks: Vec<Block>,
     pub loops: Vec<Loop>,
@@ -146,6 +146,10 @@ pub enum Across {
     /// The mask of lanes that have this lane's value.
     Match,
     Reduce(Func, Ty),
+    /// Whether any lane's value is not 0.
+    Any,
+    /// The value of the lowest lane.
+    First,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -154,6 +158,8 @@ pub enum Space {
     Shared,
     Local,
     Const,
+    /// Global memory, read once for a wave through AMD's scalar cache.
+    Scalar,
     Unknown,
 }
 
@@ -186,6 +192,8 @@ pub struct Site {
 pub enum Shape {
     /// Each lane has an address of its own.
     Lanes,
+    /// `ds_read2`: each lane moves two halves, this many bytes apart.
+    Pair(i32),
     /// The shared half of `cp.async`.
     AsyncLanes,
     /// `ldmatrix`: each eight lanes give the 16-byte rows of one matrix.
@@ -206,11 +214,13 @@ pub struct Argument {
     pub offset: Option<u32>,
     pub ty: Ty,
     pub is_pointer: bool,
+    /// Whether `parameter` is the number of a register, in an AMDGCN function that is no kernel.
+    pub is_register: bool,
     /// Whether any address or branch depends on it.
     pub matters: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Variable {
     pub symbol: String,
     pub space: Space,
@@ -285,7 +295,32 @@ impl Address {
     }
 }
 
+impl Site {
+    /// Whether each lane has an address to show.
+    pub fn has_lanes(&self) -> bool {
+        matches!(self.shape, Shape::Lanes | Shape::Pair(_) | Shape::AsyncLanes | Shape::Matrices(_))
+    }
+
+    /// The bytes that a lane moves at one address.
+    pub fn width(&self) -> u32 {
+        if let Shape::Pair(_) = self.shape { self.bytes / 2 } else { self.bytes }
+    }
+
+    /// The addresses of each access that a request at `addresses` makes.
+    pub fn parts(&self, addresses: &[u64]) -> Vec<Vec<u64>> {
+        let gap = if let Shape::Pair(gap) = self.shape { Some(gap) } else { None };
+        let moved =
+            |by: i32| addresses.iter().map(|at| at.wrapping_add_signed(by.into())).collect();
+        [0].into_iter().chain(gap).map(moved).collect()
+    }
+}
+
 impl Program {
+    /// The most bits that the chip keeps in one register.
+    pub fn register_bits(&self) -> u32 {
+        self.hardware.vendor.pick(64, 32)
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.blocks.iter().flat_map(|block| &block.steps)
     }
@@ -300,8 +335,13 @@ pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-/// The mask of the lanes that pass `test`.
+/// The first `count` lanes.
+pub fn first_lanes(count: u32) -> Mask {
+    !Mask::MAX.unbounded_shl(count)
+}
+
+/// The mask of those of `N` lanes that pass `test`.
 #[inline]
-pub fn mask_where(test: impl Fn(usize) -> bool) -> Mask {
-    (0..LANES).fold(0, |mask, lane| mask | Mask::from(test(lane)) << lane)
+pub fn mask_where<const N: usize>(test: impl Fn(usize) -> bool) -> Mask {
+    (0..N).fold(0, |mask, lane| mask | Mask::from(test(lane)) << lane)
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::{Args, FromArgMatches};
 use serde::{Deserialize, Serialize};
 
-use crate::isa::{Kind, Ty};
+use crate::isa::{Argument, Kind};
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaunchFlags {
@@ -117,7 +117,8 @@ impl Assignment {
         by_position.or_else(|| parameters.iter().position(|name| *name == self.name))
     }
 
-    pub fn bits(&self, ty: Ty) -> Result<u64, String> {
+    pub fn bits(&self, argument: &Argument) -> Result<u64, String> {
+        let ty = argument.ty;
         let Assignment { name, offset, value } = self;
         let fits = -(1i128 << (ty.bits - 1))..1 << ty.bits;
         match (whole_number(value), value.parse::<f64>()) {
@@ -126,8 +127,12 @@ impl Assignment {
             (Some(_), _) => {
                 Err(format!("--arg {name}={value} does not fit in the argument's {} bits", ty.bits))
             }
-            // PTX doesn't say which fields of a struct are floats.
-            (None, Ok(number)) if ty.kind == Kind::Float || offset.is_some() => {
+            // Assembly doesn't say which fields of a struct, or which unused arguments, are floats.
+            (None, Ok(number))
+                if ty.kind == Kind::Float
+                    || offset.is_some()
+                    || !(argument.matters || argument.is_pointer) =>
+            {
                 Ok(ty.float_bits(number))
             }
             _ => Err(format!("--arg {name}={value}: the argument takes a whole number")),

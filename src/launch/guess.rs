@@ -106,7 +106,7 @@ impl Guesser<'_> {
                     ty => size.min(1 << (ty.bits - 2)),
                 })
             });
-        Launch { block, grid, arguments: arguments.collect() }
+        Launch { lanes: self.program.hardware.lanes, block, grid, arguments: arguments.collect() }
     }
 
     fn improve(&mut self, mut best: Launch) -> Launch {

@@ -93,9 +93,7 @@ pub fn resolve(
     };
     let bits = |argument: &Argument| {
         given(argument)
-            .map(|(assignment, from)| {
-                assignment.bits(argument.ty).map_err(|why| (from.clone(), why))
-            })
+            .map(|(assignment, from)| assignment.bits(argument).map_err(|why| (from.clone(), why)))
             .transpose()
     };
     let arguments = program.arguments.iter().map(bits).collect::<Result<_, _>>()?;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
 use crate::diagnostic::Place;
+use crate::isa::Variable;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
@@ -16,6 +17,8 @@ pub struct Job {
     pub arch: Option<Arch>,
     pub passes: Option<String>,
     pub vectorize: bool,
+    /// Whether nothing outside the module calls its functions, as HIP has it.
+    pub is_whole_program: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,6 +42,9 @@ pub struct Lowered {
     pub functions: Vec<Function>,
     /// Whether the stock and the vectorized pipeline can differ on this module.
     pub has_copies: bool,
+    /// Whether the module would do for either vendor.
+    pub is_portable: bool,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,13 +54,19 @@ pub struct Function {
     pub parameters: Vec<String>,
     pub first_line: u32,
     pub last_line: u32,
+    /// Only for AMD's chips.
+    pub shared: Vec<Variable>,
 }
 
 impl Job {
+    /// Empty unless the input is an `.ll` file.
+    pub fn text(&self) -> &str {
+        if let Input::Text(text) = &self.input { text } else { "" }
+    }
+
     /// The first line of an `.ll` input that holds `code`, or else 0. LLVM's verifier and back end
     /// quote what they reject, but don't say where it is.
     pub fn line_holding(&self, code: &str) -> u32 {
-        let Input::Text(text) = &self.input else { return 0 };
         let code = code.split(", align").next().unwrap_or(code);
         let holds = |line: &str| {
             line.contains(code)
@@ -62,7 +74,7 @@ impl Job {
                 && !line.starts_with("declare")
         };
         (1..)
-            .zip(text.lines())
+            .zip(self.text().lines())
             .find(|(_, line)| !code.is_empty() && holds(line))
             .map_or(0, |(number, _)| number)
     }

@@ -6,11 +6,13 @@
 mod client;
 mod ir_text;
 mod job;
+mod lds;
 pub mod libraries;
 mod llvm;
 mod passes;
 mod pipeline;
 mod tags;
+mod target;
 mod worker;
 
 pub use client::{Lowerer, WORKER_COMMAND};

@@ -4,25 +4,31 @@ use std::path::{Path, absolute};
 
 use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
-use super::llvm::{self, Frame, Machine, Module, Opcode, Value};
-use super::{passes, tags};
-use crate::arch::Arch;
+use super::llvm::{self, Frame, Module, Opcode, Value};
+use super::target::{self, Target};
+use super::{lds, passes, tags};
+use crate::arch::Vendor;
 use crate::diagnostic::{Failure, Place};
 use crate::text;
 
-const TRIPLE: &str = "nvptx64-nvidia-cuda";
-
 pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let fail = |message: String| Failure::of_file(&job.file, message);
-    let layout = Machine::new(TRIPLE, "", "").map_err(fail)?.data_layout();
-    let module = parse(job, &layout)?;
-    let (arch, machine) = choose_machine(job, &module, &layout).map_err(fail)?;
-
+    let module = parse(job)?;
+    let Target { arch, machine, is_portable, warning } =
+        target::choose(job, &module).map_err(fail)?;
+    if job.is_whole_program && module.definitions().any(Value::is_kernel) {
+        module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
+    }
     if let Some(passes) = &job.passes {
         machine.run_passes(&module, passes).map_err(|cause| fail(format!("--passes: {cause}")))?;
     }
     passes::uniform_loads::legalize(&module);
-    let with_copies = passes::functions_with_copies(&module);
+    // AMD's back end makes wide copies by itself.
+    let with_copies = if arch.vendor() == Vendor::Amd {
+        Vec::new()
+    } else {
+        passes::functions_with_copies(&module)
+    };
     if job.vectorize && !with_copies.is_empty() {
         passes::vectorize(&module, &machine, arch, &with_copies).map_err(fail)?;
     }
@@ -31,7 +37,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     module.strip_debug_info();
     let ir = module.print();
     let printed = ir_text::scan(&ir);
-    let functions = describe_functions(&module, &printed);
+    let mut functions = describe_functions(&module, &printed);
     let mut ir_sources = vec![None; ir.lines().count()];
     let lines = printed.iter().flat_map(|function| {
         std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))
@@ -40,15 +46,34 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
         ir_sources[line as usize - 1] = source;
     }
 
+    let (definitions, shared): (Vec<Value>, _) =
+        (module.definitions().collect(), lds::uses(&module));
     tags::attach(&module, &printed);
     let (asm, asm_links) = tags::read_back(&module, &machine.emit(&module).map_err(fail)?);
+    for (function, kernel) in functions.iter_mut().zip(definitions) {
+        if arch.vendor() == Vendor::Amd && module.definitions().any(|own| own == kernel) {
+            function.shared = lds::layout(&module, kernel, &shared);
+        }
+    }
+    let warnings = Vec::from_iter(warning);
     let llvm_version = llvm::version().map(|part| part.to_string()).join(".");
     let has_copies = !with_copies.is_empty();
-    Ok(Lowered { arch, llvm_version, ir, ir_sources, asm, asm_links, functions, has_copies })
+    Ok(Lowered {
+        arch,
+        llvm_version,
+        ir,
+        ir_sources,
+        asm,
+        asm_links,
+        functions,
+        has_copies,
+        is_portable,
+        warnings,
+    })
 }
 
 /// A verified module whose debug locations are the source lines.
-fn parse(job: &Job, layout: &str) -> Result<Module, Failure> {
+fn parse(job: &Job) -> Result<Module, Failure> {
     let name = job.file.to_string_lossy();
     let read = |bytes: &[u8]| {
         Module::parse(&name, bytes).map_err(|output| {
@@ -62,6 +87,10 @@ fn parse(job: &Job, layout: &str) -> Result<Module, Failure> {
         }
         Input::Text(text) => {
             let mut functions = ir_text::scan(text);
+            let vendor =
+                target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));
+            let layout = target::data_layout(vendor.unwrap_or_default())
+                .map_err(|cause| Failure::of_file(&job.file, cause))?;
             // The layout must come first, since the parser fills in unstated alignments from it.
             let marked = format!(
                 "target datalayout = \"{layout}\" {}",
@@ -94,30 +123,6 @@ fn verify(module: &Module, job: &Job) -> Result<(), Failure> {
         let place = Place::new(&job.file, job.line_holding(quoted), 0);
         Failure::at(place, format!("invalid IR: {cause} {quoted}").trim_end())
     })
-}
-
-fn choose_machine(job: &Job, module: &Module, layout: &str) -> Result<(Arch, Machine), String> {
-    let triple = module.triple();
-    if !triple.is_empty() && !triple.starts_with("nvptx64") {
-        return Err(format!("the module is for `{triple}`, and ptxwatch reads only nvptx64 IR"));
-    }
-    let triple = if triple.is_empty() { TRIPLE } else { &triple };
-    module.set_target(triple, layout);
-
-    let attribute = |key: &str| module.definitions().find_map(|f| f.string_attribute(key));
-    let arch = job.arch.or_else(|| attribute("target-cpu")?.parse().ok()).unwrap_or_default();
-    let [major, ..] = llvm::version();
-    if major < arch.first_llvm() {
-        let first = arch.first_llvm();
-        return Err(format!("{arch} needs LLVM {first} or later, and this is {major}; see --llvm"));
-    }
-    let features = attribute("target-features").unwrap_or_default();
-    let is_newer_ptx = |feature: &&str| {
-        let version = feature.strip_prefix("+ptx").and_then(|number| number.parse::<u8>().ok());
-        version > Some(arch.ptx_version())
-    };
-    let ptx = features.split(',').find(is_newer_ptx).map_or(arch.ptx_feature(), str::to_owned);
-    Ok((arch, Machine::new(triple, &arch.to_string(), &ptx)?))
 }
 
 /// The source of each function, followed by that of each of its instructions.
@@ -161,6 +166,7 @@ fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function
             parameters: function.parameters().map(|parameter| parameter.name()).collect(),
             first_line: text.first_line,
             last_line: text.last_line,
+            shared: Vec::new(),
         })
         .collect()
 }

@@ -74,8 +74,11 @@ pub fn read_back(module: &Module, tagged: &str) -> (String, Vec<Vec<u32>>) {
 /// Whether the line is in the assembly only because the module had debug locations.
 fn is_tag_residue(first_word: &str, line: &str) -> bool {
     let is_label =
-        ["$L__tmp", "$L__func_begin", "$L__func_end"].iter().any(|l| first_word.starts_with(l));
+        ["$L__tmp", "$L__func_begin", "$L__func_end", ".Ltmp", ".Lfunc_begin", ".Lline_table"]
+            .iter()
+            .any(|l| first_word.starts_with(l));
     (is_label && first_word.ends_with(':'))
         || first_word == ".file"
+        || first_word.starts_with(".cfi_")
         || (first_word == ".section" && line.contains(".debug_"))
 }

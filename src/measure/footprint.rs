@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::{Effort, WARP_STEPS, buffer_of, sample};
+use crate::arch::Hardware;
 use crate::cost::{self, Unit, sectors};
 use crate::isa::address::Buffer;
 use crate::isa::{Program, Shape, Space};
@@ -30,13 +31,14 @@ impl Footprints {
     pub fn measure(program: &Program, launch: &Launch, effort: Effort) -> Footprints {
         let (budget, most_steps) =
             if effort == Effort::Quick { (20_000, 200_000) } else { (100_000, WARP_STEPS) };
+        let Hardware { vendor, granule, .. } = program.hardware;
         let mut engine = Engine::new(program, launch);
         let steps_each = engine.run(0, most_steps, |_| {}).steps;
         let touched_by = |(warp, weight): (u64, f64)| {
             let mut streams: HashMap<Stream, Touched> = HashMap::new();
             engine.run(warp, most_steps, |request| {
                 let site = &program.sites[request.site];
-                if Unit::of(request.space) != Unit::Sectors || request.is_extra {
+                if !Unit::of(request.space, vendor).has_footprint() || request.is_extra {
                     return;
                 }
                 let touched = streams
@@ -56,9 +58,10 @@ impl Footprints {
                 };
                 match request.space {
                     Space::Local => {
-                        sectors::local(addresses, lanes.may, site.bytes).for_each(&mut add)
+                        sectors::local(addresses, lanes.may, site.bytes, granule).for_each(&mut add)
                     }
-                    _ => sectors::global(addresses, lanes.may, site.bytes).for_each(&mut add),
+                    _ => sectors::global(addresses, lanes.may, site.bytes, granule)
+                        .for_each(&mut add),
                 }
             });
             for touched in streams.values_mut() {

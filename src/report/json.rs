@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::KernelReport;
 use crate::diagnostic::Place;
-use crate::inspection::{self, Build, Certainty, Costs};
+use crate::inspection::{self, Build, Certainty, Costs, Unit};
 
 const SCHEMA: u32 = 1;
 
@@ -131,6 +131,11 @@ fn finding<'a>(costs: &Costs, finding: &'a inspection::Finding) -> Finding<'a> {
     }
 }
 
+/// The space tells the scalar cache's lines from the others.
+fn unit(unit: Unit) -> String {
+    if unit == Unit::ScalarLines { Unit::Lines } else { unit }.to_string()
+}
+
 fn number(value: f64) -> Number {
     if value.fract() == 0.0 { Number::Whole(value as u64) } else { Number::Fraction(value) }
 }
@@ -152,7 +157,7 @@ fn access(access: &inspection::Access) -> Access<'_> {
         op: access.direction.to_string(),
         space: access.space.to_string(),
         bytes: access.bytes,
-        unit: access.unit().to_string(),
+        unit: unit(access.unit),
         certainty: match access.certainty {
             Certainty::Exact => "exact",
             Certainty::Bounded => "bounded",
@@ -175,7 +180,7 @@ fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a
         buffer: total.buffer.as_deref(),
         op: costs.common(total, |access| access.direction.to_string()),
         space: costs.common(total, |access| access.space.to_string()),
-        unit: total.unit().to_string(),
+        unit: unit(total.unit),
         asm_lines: total.accesses.iter().map(|&index| costs.accesses[index].asm_line).collect(),
         requests: total.requests,
         cost: range(total.cost),

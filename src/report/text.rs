@@ -41,7 +41,17 @@ pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
         }
         let accesses = costs.accesses.iter().map(access_row).collect();
         lines.extend(table(
-            &[">line", ">ptx", "instruction", "buffer", ">requests", ">cost", ">ideal", "unit", ""],
+            &[
+                ">line",
+                build.arch.vendor().pick(">ptx", ">asm"),
+                "instruction",
+                "buffer",
+                ">requests",
+                ">cost",
+                ">ideal",
+                "unit",
+                "",
+            ],
             accesses,
         ));
         let heads = |first: &'static str| {
@@ -53,7 +63,7 @@ pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
                 ">ideal",
                 ">excess",
                 "unit",
-                ">distinct a warp",
+                build.arch.vendor().pick(">distinct a warp", ">distinct a wave"),
             ]
         };
         let rows = |totals: &[Total], name: &dyn Fn(&Total) -> String| {
@@ -84,7 +94,7 @@ fn access_row(access: &Access) -> Vec<String> {
             requests.to_string(),
             access.cost.to_string(),
             figure(access.ideal),
-            access.unit().to_string(),
+            access.unit.to_string(),
         ]);
     }
     row.resize(8, String::new());
@@ -102,7 +112,7 @@ fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
         cost,
         figure(total.ideal),
         excess,
-        total.unit().to_string(),
+        total.unit.to_string(),
         footprint,
     ]
 }

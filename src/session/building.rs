@@ -6,6 +6,7 @@ use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use super::{Coordinator, Event, Publish};
+use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::inspect::{Inspector, read_sources};
@@ -40,6 +41,13 @@ impl Coordinator {
                 save.announce(Change::Failed(failure, sources));
             }
         });
+    }
+
+    pub(super) fn switch_chip(&mut self, chip: Arch) {
+        for request in [&mut self.request].into_iter().chain(&mut self.other_compiler) {
+            Arc::make_mut(request).options.arch = Some(chip);
+        }
+        self.rebuild();
     }
 
     pub(super) fn switch_compiler(&mut self) {
@@ -79,9 +87,11 @@ impl Save {
         let translated = inspector.translate(&self.request, cancel)?;
         let files = [std::slice::from_ref(&self.request.file), &translated.headers].concat();
         self.tell(Event::Inputs { files, is_whole: true });
+        let mut first = None;
         for pipeline in [self.pipeline, self.pipeline.other()] {
             let compiled =
                 Arc::new(inspector.compile(&self.request, &translated, pipeline, cancel)?);
+            first.get_or_insert(compiled.clone());
             let build = compiled.build.clone();
             self.announce(Change::Built {
                 build: build.clone(),
@@ -95,6 +105,9 @@ impl Save {
         let launches = translated.launches(cancel);
         if !cancel.is_set() {
             self.tell(Event::Launches(launches));
+        }
+        if first.is_some_and(|compiled| inspector.try_remedies(&self.request, &compiled, cancel)) {
+            self.tell(Event::Remedies);
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 
+use crate::arch::Arch;
 use crate::inspect::{Compiled, Inspector, Late};
 use crate::inspection::{Change, Pipeline, Query, Stamp, Update};
 use crate::launch::{HostLaunch, LaunchFlags};
@@ -27,6 +28,7 @@ pub enum Command {
     Rebuild,
     /// Go from clang to nvcc, or back.
     SwitchCompiler,
+    SwitchChip(Arch),
     /// Cost this kernel, by its symbol, before the others.
     Focus(String, Pipeline),
     /// Launch the kernel with this symbol so.
@@ -36,9 +38,17 @@ pub enum Command {
 
 enum Event {
     Command(Command),
-    Compiled { save: u64, compiled: Arc<Compiled> },
+    Compiled {
+        save: u64,
+        compiled: Arc<Compiled>,
+    },
     Launches(Vec<HostLaunch>),
-    Inputs { files: Vec<PathBuf>, is_whole: bool },
+    /// The build has learnt what removes its compare-and-swap loops.
+    Remedies,
+    Inputs {
+        files: Vec<PathBuf>,
+        is_whole: bool,
+    },
     Stop,
 }
 
@@ -128,6 +138,8 @@ impl Coordinator {
         match event {
             Event::Command(Command::Rebuild) => return self.rebuild(),
             Event::Command(Command::SwitchCompiler) => return self.switch_compiler(),
+            Event::Command(Command::SwitchChip(chip)) => return self.switch_chip(chip),
+            Event::Remedies => self.stamp.edit += 1,
             Event::Command(Command::Ask(query)) => return self.answer(query),
             Event::Command(Command::Focus(symbol, pipeline)) => {
                 self.focus = (Some(symbol), pipeline)

@@ -2,4 +2,5 @@
 
 pub mod clang;
 pub mod process;
+pub mod rocm;
 pub mod toolkit;

@@ -6,6 +6,7 @@ use ratatui::layout::Position;
 use super::app::{App, Grouping, Pane};
 use super::keys::Action;
 use super::overlay::Overlay;
+use crate::arch::Vendor;
 use crate::session::Command;
 
 const SIDEWAYS_STEP: i64 = 8;
@@ -63,6 +64,7 @@ impl App {
             Action::SwitchCompiler => {
                 self.notice = Some("only a CUDA file has a compiler to switch".to_owned())
             }
+            Action::Chip(by) => self.step_chip(by),
             Action::Regroup => {
                 let all =
                     [Grouping::Instruction, Grouping::Expression, Grouping::Line, Grouping::Buffer];
@@ -72,8 +74,10 @@ impl App {
             }
             Action::Warp(by) => self.step_warp(by),
             Action::Block(by) => {
-                let threads = self.costs().map_or(0, |costs| costs.block.iter().product::<u32>());
-                self.step_warp(by * i64::from(threads.div_ceil(32)));
+                let warps = self.costs().map_or(0, |costs| {
+                    costs.block.iter().product::<u32>().div_ceil(costs.hardware.lanes)
+                });
+                self.step_warp(by * i64::from(warps));
             }
             Action::Turn(by) => {
                 if let Some((query, Some(detail))) = &self.inspection.answer {
@@ -183,6 +187,20 @@ impl App {
         }
     }
 
+    fn step_chip(&mut self, by: i64) {
+        let Some(build) = self.build().cloned() else { return };
+        // From the chip that was last asked for, so that quick presses add up and a failure is passed.
+        let from = self.chip.unwrap_or(build.arch).plain();
+        match build.chips.iter().position(|&chip| chip == from) {
+            Some(at) => {
+                let chip = build.chips[around(at, by, build.chips.len())];
+                (self.chip, self.notice) = (Some(chip), Some(format!("building for {chip}")));
+                self.commands.push(Command::SwitchChip(chip));
+            }
+            None => self.notice = Some("ready assembly is for one chip".to_owned()),
+        }
+    }
+
     fn toggle_pipeline(&mut self) {
         let Some(build) = self.build() else { return };
         if build.ir.is_none() {
@@ -197,6 +215,9 @@ impl App {
 
     fn toggle_sass(&mut self) {
         self.notice = match self.machine() {
+            _ if self.vendor() == Vendor::Amd => {
+                Some("AMDGCN is the machine code already".to_owned())
+            }
             Some(Err(failure)) => failure.0.first().map(|diagnostic| diagnostic.message.clone()),
             Some(Ok(machine)) if machine.sass.is_none() => {
                 Some("found no nvdisasm; `ptxwatch doctor` says how to install it".to_owned())

@@ -9,6 +9,7 @@ use super::document::{Document, Viewport};
 use super::highlight::Grammar;
 use super::links::{Marks, Seek};
 use super::overlay::Overlay;
+use crate::arch::{Arch, Vendor};
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::inspection::{
     Access, Build, Change, Costs, Finding, Inspection, Kernel, Line, Listing, Machine, Pipeline,
@@ -49,6 +50,8 @@ pub struct App {
     /// For the session, which the event loop hands them to.
     pub commands: Vec<Command>,
     pub pipeline: Pipeline,
+    /// The chip that the user stepped to.
+    pub chip: Option<Arch>,
     /// A symbol or, until the first build, what `--kernel` says.
     wanted_kernel: Option<String>,
     pub kernel: usize,
@@ -84,10 +87,11 @@ impl App {
     pub fn new(request: &Request) -> App {
         App {
             file: request.file.clone(),
-            is_cuda: request.language() == Ok(Language::Cuda),
+            is_cuda: matches!(request.language(), Ok(Language::Cuda | Language::Hip)),
             inspection: Inspection::default(),
             commands: Vec::new(),
             pipeline: request.pipeline(),
+            chip: None,
             wanted_kernel: request.options.kernel.clone(),
             kernel: 0,
             documents: [(); 4].map(|()| Document::empty()),
@@ -113,6 +117,10 @@ impl App {
 
     pub fn build(&self) -> Option<&Arc<Build>> {
         self.inspection.build(self.pipeline)
+    }
+
+    pub fn vendor(&self) -> Vendor {
+        self.build().map(|build| build.arch.vendor()).unwrap_or_default()
     }
 
     pub fn current_kernel(&self) -> Option<&Kernel> {
@@ -262,8 +270,11 @@ impl App {
             .as_ref()
             .map(|ir| Document::of_listing(Grammar::Llvm, ir, kernel.map(|k| &k.ir_lines[..])));
         self.documents[Pane::Ir as usize] = ir.unwrap_or(Document::empty());
-        self.documents[Pane::Asm as usize] =
-            Document::of_listing(Grammar::Ptx, &build.asm, kernel.map(|k| &k.asm_lines[..]));
+        self.documents[Pane::Asm as usize] = Document::of_listing(
+            self.vendor().pick(Grammar::Ptx, Grammar::Amdgcn),
+            &build.asm,
+            kernel.map(|k| &k.asm_lines[..]),
+        );
     }
 
     /// The pane stays while new machine code is on its way, so that a save doesn't move the others.
@@ -276,7 +287,7 @@ impl App {
             self.sass()
         };
         let document = listing
-            .filter(|_| self.shows_sass)
+            .filter(|_| self.shows_sass && self.vendor() == Vendor::Nvidia)
             .map(|sass| Document::of_listing(Grammar::Sass, sass, None));
         self.documents[Pane::Sass as usize] = document.unwrap_or(Document::empty());
         self.mark_sass();

@@ -15,6 +15,7 @@ const MOST_REMEMBERED: usize = 8192;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Grammar {
     Ptx,
+    Amdgcn,
     Sass,
     Llvm,
     Cuda,
@@ -26,6 +27,7 @@ impl Grammar {
         match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "ll" => Grammar::Llvm,
             Some(extension) if extension == "ptx" => Grammar::Ptx,
+            Some(extension) if extension == "s" => Grammar::Amdgcn,
             Some(extension) if extension == "py" => Grammar::Python,
             _ => Grammar::Cuda,
         }
@@ -34,6 +36,7 @@ impl Grammar {
     fn load(self) -> SyntaxSet {
         let text = match self {
             Grammar::Ptx => include_str!("../../grammars/ptx.sublime-syntax"),
+            Grammar::Amdgcn => include_str!("../../grammars/amdgcn.sublime-syntax"),
             Grammar::Sass => include_str!("../../grammars/sass.sublime-syntax"),
             Grammar::Llvm => include_str!("../../grammars/llvm.sublime-syntax"),
             Grammar::Cuda => include_str!("../../grammars/cuda.sublime-syntax"),
@@ -94,6 +97,12 @@ mod tests {
         let theme = Theme::named("dark").unwrap();
         let cases = [
             (Grammar::Ptx, "@%p1 ld.global.b32 %r1, [%rd1]; // ld", "ld", "keyword.memory"),
+            (
+                Grammar::Amdgcn,
+                "global_load_dword v3, v[3:4], off ; load",
+                "global_load",
+                "keyword.memory",
+            ),
             (Grammar::Sass, "@P0 LDG.E.128 R4, [R2.64] // LDG", "LDG", "keyword.memory"),
             (Grammar::Llvm, "%load = load i32, ptr %p ; load", "load i", "keyword.memory"),
             (Grammar::Cuda, "__shared__ float s[4]; // __shared__", "__shared__", "storage.space"),

@@ -1,25 +1,27 @@
 //! The operations in which lanes look at each other.
 
+use super::Presence;
 use super::value::{Origin, Symbols, Value};
-use super::{Presence, eval};
-use crate::isa::{Across, LANES, Mask, lanes_of, mask_where};
+use crate::isa::eval;
+use crate::isa::{Across, Mask, lanes_of, mask_where};
 
-pub fn compute(
+pub fn compute<const N: usize>(
     func: Across,
-    value: &Value,
-    among: &Value,
+    value: &Value<N>,
+    among: &Value<N>,
     lanes: Presence,
     line: u32,
     symbols: &mut Symbols,
-) -> Value {
+) -> Value<N> {
     let active = lanes.may;
     let doubtful = [value, among].into_iter().find(|operand| !operand.is_known(active));
     let origin = doubtful.map_or(Origin { line, is_from_global: false }, |operand| operand.origin);
     let is_one_group = among.is_same(active);
 
     if let Across::Gather = func {
-        let source = |lane: usize| among.lanes[lane] as usize % LANES;
-        let from = |mask: Mask| mask_where(|lane| mask >> source(lane) & 1 != 0) & !among.unknown;
+        let source = |lane: usize| among.lanes[lane] as usize % N;
+        let from =
+            |mask: Mask| mask_where::<N>(|lane| mask >> source(lane) & 1 != 0) & !among.unknown;
         // What a lane gets from one that takes no part is not defined.
         let gathered = Value {
             lanes: std::array::from_fn(|lane| value.lanes[source(lane)]),
@@ -33,6 +35,15 @@ pub fn compute(
         return if is_broadcast { Value::unknown(origin, true, symbols) } else { gathered };
     }
 
+    let first = active & active.wrapping_neg();
+    match func {
+        Across::Any | Across::First if value.is_same(active) => return value.clone(),
+        Across::Any if value.truth() & lanes.sure != 0 => return Value::flat(1),
+        Across::First if first & lanes.sure & !value.unknown != 0 => {
+            return Value::flat(value.first(first));
+        }
+        _ => {}
+    }
     let voters_are_known = lanes.unsure() == 0 || (lanes.together && lanes.sure == 0);
     if doubtful.is_some() || !voters_are_known {
         let origin =
@@ -41,16 +52,18 @@ pub fn compute(
     }
     let truth = value.truth();
     Value::known(std::array::from_fn(|lane| {
-        let group = active & among.lanes[lane] as Mask;
+        let group = active & among.lanes[lane];
         match func {
             Across::Match => {
-                (group & mask_where(|other| value.lanes[other] == value.lanes[lane])).into()
+                group & mask_where::<N>(|other| value.lanes[other] == value.lanes[lane])
             }
             Across::Reduce(func, ty) => {
                 let values = lanes_of(group).map(|other| value.lanes[other]);
                 values.reduce(|a, b| eval::once(func, ty, a, b, 0)).unwrap_or(0)
             }
-            Across::Ballot | Across::Gather => (group & truth).into(),
+            Across::Any => u64::from(active & truth != 0),
+            Across::First => value.first(first),
+            Across::Ballot | Across::Gather => group & truth,
         }
     }))
 }

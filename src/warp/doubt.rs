@@ -3,19 +3,19 @@
 //! A common number is taken not to overflow its 32 or 64 bits within a warp, as an index that is
 //! used in an address does not.
 
-use super::eval;
 use super::value::{Origin, Symbols, Value};
+use crate::isa::eval;
 use crate::isa::{Func, Kind, Mask, Ty, address, lanes_of, mask_where};
 
 /// `func` of `operands` in the `active` lanes, at `line`.
-pub fn compute(
+pub fn compute<const N: usize>(
     func: Func,
     ty: Ty,
-    operands: [&Value; 3],
+    operands: [&Value<N>; 3],
     active: Mask,
     line: u32,
     symbols: &mut Symbols,
-) -> Value {
+) -> Value<N> {
     let [a, b, c] = operands;
     match func {
         Func::Copy => return a.clone(),
@@ -35,6 +35,10 @@ pub fn compute(
     result.origin = origin.unwrap_or(Origin { line, is_from_global: false });
     result.unknown = unknown;
 
+    if matches!(func, Func::Pack | Func::High) {
+        keep_halves(func, a, b, &mut result, symbols);
+        return result;
+    }
     let is_wide_integer = ty.kind != Kind::Float && ty.bits >= 32;
     if is_wide_integer && keep_shape(func, ty, a, b, &mut result, symbols).is_some() {
         return result;
@@ -59,30 +63,36 @@ pub fn compute(
 }
 
 /// The lanes whose result the hardware doesn't define, or that we don't model.
-pub fn undefined(func: Func, ty: Ty, b: &Value) -> Mask {
+pub fn undefined<const N: usize>(func: Func, ty: Ty, b: &Value<N>) -> Mask {
     match func {
         Func::Unmodelled => Mask::MAX,
         Func::Div | Func::Rem if ty.kind != Kind::Float => {
-            mask_where(|lane| ty.truncate(b.lanes[lane]) == 0)
+            mask_where::<N>(|lane| ty.truncate(b.lanes[lane]) == 0)
         }
         _ => 0,
     }
 }
 
 /// The lanes in which one known operand fixes the result, as in `false && x`.
-fn decided(func: Func, ty: Ty, a: &Value, b: &Value) -> Mask {
+fn decided<const N: usize>(func: Func, ty: Ty, a: &Value<N>, b: &Value<N>) -> Mask {
     let absorbing = match func {
         Func::And | Func::Mul | Func::MulWide if ty.kind != Kind::Float => 0,
         Func::Or => ty.truncate(u64::MAX),
         _ => return 0,
     };
-    let absorbs = |value: &Value| {
-        mask_where(|lane| ty.truncate(value.lanes[lane]) == absorbing) & !value.unknown
+    let absorbs = |value: &Value<N>| {
+        mask_where::<N>(|lane| ty.truncate(value.lanes[lane]) == absorbing) & !value.unknown
     };
     absorbs(a) | absorbs(b)
 }
 
-fn select(a: &Value, b: &Value, condition: &Value, active: Mask, symbols: &mut Symbols) -> Value {
+fn select<const N: usize>(
+    a: &Value<N>,
+    b: &Value<N>,
+    condition: &Value<N>,
+    active: Mask,
+    symbols: &mut Symbols,
+) -> Value<N> {
     let mut result = b.clone();
     result.blend(a, condition.truth() & active);
     let open = condition.unknown & active;
@@ -93,12 +103,12 @@ fn select(a: &Value, b: &Value, condition: &Value, active: Mask, symbols: &mut S
 }
 
 /// Keeps the distances between the unknown lanes of `result`, where `func` lets us know them.
-fn keep_shape(
+fn keep_shape<const N: usize>(
     func: Func,
     ty: Ty,
-    a: &Value,
-    b: &Value,
-    result: &mut Value,
+    a: &Value<N>,
+    b: &Value<N>,
+    result: &mut Value<N>,
     symbols: &mut Symbols,
 ) -> Option<()> {
     let lanes = result.unknown;
@@ -108,7 +118,7 @@ fn keep_shape(
     if !a.has_shape(lanes) || !b.has_shape(lanes) {
         return None;
     }
-    let zeros = |value: &Value| if value.is_known(lanes) { 63 } else { value.zeros };
+    let zeros = |value: &Value<N>| if value.is_known(lanes) { 63 } else { value.zeros };
     let factor = (b.is_known(lanes) && b.is_same(lanes)).then(|| ty.extend(b.first(lanes)));
     let below_common = |bits: fn(u64) -> u64| {
         b.is_known(lanes)
@@ -149,4 +159,29 @@ fn keep_shape(
     (result.common, result.symbol, result.zeros) =
         (lanes, symbol.unwrap_or_else(|| symbols.fresh()), zeros.min(63));
     Some(())
+}
+
+/// Takes 64 bits apart or puts them together, and keeps their buffer and their shape. The known
+/// part of an unknown lower half is signed.
+fn keep_halves<const N: usize>(
+    func: Func,
+    a: &Value<N>,
+    b: &Value<N>,
+    result: &mut Value<N>,
+    symbols: &mut Symbols,
+) {
+    let lanes = result.unknown;
+    for lane in lanes_of(lanes) {
+        let low = if a.is_known(1 << lane) { Ty::U32 } else { Ty::S32 };
+        result.lanes[lane] = match func {
+            Func::High => a.lanes[lane].wrapping_add(1 << 31) >> 32,
+            _ => (b.lanes[lane] << 32).wrapping_add(low.extend(a.lanes[lane])),
+        };
+    }
+    if a.has_shape(lanes) && b.has_shape(lanes) {
+        (result.common, result.symbol) = (lanes, symbols.fresh());
+        if func == Func::Pack {
+            result.zeros = if a.is_known(lanes) { 32 } else { a.zeros.min(32) };
+        }
+    }
 }

@@ -3,18 +3,18 @@
 use super::flow::{Flow, State};
 use super::locals::Locals;
 use super::value::{Lanes, Origin, Symbols, Value};
-use super::{Launch, Outcome, Presence, Request, across, doubt, eval, volume};
+use super::{Launch, Outcome, Presence, Request, across, doubt, volume};
 use crate::isa::{
-    Address, End, LANES, Mask, Op, Program, Reg, Space, Special, Step, Ty, address, lanes_of,
-    mask_where,
+    Address, End, Mask, Op, Program, Reg, Space, Special, Step, Ty, address, lanes_of, mask_where,
 };
+use crate::isa::{eval, first_lanes};
 
 /// Runs one warp after another.
-pub struct Engine<'p> {
+pub struct Engine<'p, const N: usize> {
     program: &'p Program,
     launch: &'p Launch,
-    flow: Flow<'p>,
-    state: State,
+    flow: Flow<'p, N>,
+    state: State<N>,
     warp: u64,
     /// The lanes that wait at other blocks than the running one.
     elsewhere: Mask,
@@ -25,8 +25,8 @@ type Observer<'a> = dyn FnMut(&Request<'_>) + 'a;
 
 /// The lane loops are inlined here, to be compiled again for processors with wider vectors.
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
-fn run_vectorized(
-    engine: &mut Engine<'_>,
+fn run_vectorized<const N: usize>(
+    engine: &mut Engine<'_, N>,
     warp: u64,
     most_steps: u64,
     observe: &mut Observer<'_>,
@@ -34,7 +34,7 @@ fn run_vectorized(
     engine.run_once(warp, most_steps, observe)
 }
 
-impl<'p> Engine<'p> {
+impl<'p, const N: usize> Engine<'p, N> {
     pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
         let (locals, symbols, outcome) =
             (Locals::default(), Symbols::default(), Outcome::default());
@@ -50,18 +50,12 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// Runs `warp` to its end or for about `most_steps`, and shows `observe` each request.
-    pub fn run(
-        &mut self,
-        warp: u64,
-        most_steps: u64,
-        mut observe: impl FnMut(&Request<'_>),
-    ) -> Outcome {
+    pub fn run(&mut self, warp: u64, most_steps: u64, observe: &mut Observer<'_>) -> Outcome {
         // A rehearsal keeps the turns that it takes to give up on a loop from being counted.
         if !std::mem::replace(&mut self.has_run, true) && self.flow.can_learn() {
             run_vectorized(self, warp, most_steps, &mut |_| {});
         }
-        run_vectorized(self, warp, most_steps, &mut observe)
+        run_vectorized(self, warp, most_steps, observe)
     }
 
     #[inline(always)]
@@ -101,12 +95,11 @@ impl<'p> Engine<'p> {
             registers[register as usize] = Value::flat(number);
         }
         self.state.locals.forget();
-        let threads =
-            volume(self.launch.block) - warp % self.launch.warps_per_block() * LANES as u64;
-        self.flow.start(Mask::MAX >> (LANES as u64).saturating_sub(threads));
+        let threads = volume(self.launch.block) - warp % self.launch.warps_per_block() * N as u64;
+        self.flow.start(first_lanes(threads.min(N as u64) as u32));
     }
 
-    fn register(&self, register: Reg) -> &Value {
+    fn register(&self, register: Reg) -> &Value<N> {
         &self.state.registers[register as usize]
     }
 
@@ -189,13 +182,13 @@ impl<'p> Engine<'p> {
         }
     }
 
-    fn special(&self, which: Special) -> Value {
+    fn special(&self, which: Special) -> Value<N> {
         match which {
             Special::Thread(axis) => {
                 let [width, height, _] = self.launch.block.map(u64::from);
                 let mut thread = self.launch.thread_of(self.warp, 0);
                 // Counting up saves two divisions a lane.
-                let lanes: Lanes = std::array::from_fn(|_| {
+                let lanes: Lanes<N> = std::array::from_fn(|_| {
                     let own @ [x, y, z] = thread;
                     thread = match (x + 1 < width, y + 1 < height) {
                         (true, _) => [x + 1, y, z],
@@ -218,7 +211,7 @@ impl<'p> Engine<'p> {
 
     /// The known part of each lane's address, as a generic one.
     #[inline(always)]
-    fn addresses(&self, at: Address) -> Lanes {
+    fn addresses(&self, at: Address) -> Lanes<N> {
         let base = &self.register(at.base).lanes;
         let mut addresses = *base;
         addresses.iter_mut().for_each(|address| *address = address.wrapping_add_signed(at.offset));
@@ -231,7 +224,7 @@ impl<'p> Engine<'p> {
     }
 
     /// The space of one lane's address.
-    fn space(&self, at: Address, addresses: &Lanes, lane: usize) -> Space {
+    fn space(&self, at: Address, addresses: &Lanes<N>, lane: usize) -> Space {
         let base = self.register(at.base);
         at.space.unwrap_or_else(|| match address::space(addresses[lane]) {
             // A table of pointers in global memory is the host's work, and the host has no others.
@@ -264,11 +257,12 @@ impl<'p> Engine<'p> {
             let space = self.space(at, addresses, first);
             let alike = match at.space {
                 Some(_) => left,
-                None => left & mask_where(|lane| self.space(at, addresses, lane) == space),
+                None => left & mask_where::<N>(|lane| self.space(at, addresses, lane) == space),
             };
             left &= !alike;
             observe(&Request {
                 site,
+                hardware: self.program.hardware,
                 space,
                 lanes: lanes.only(alike),
                 addresses,
@@ -288,19 +282,20 @@ impl<'p> Engine<'p> {
     fn local_places(&self, at: Address, lanes: Mask) -> Vec<(i64, Mask)> {
         let addresses = self.addresses(at);
         let mut left = lanes & !self.register(at.base).unknown;
-        left &= mask_where(|lane| address::space(addresses[lane]) == Space::Local);
+        left &= mask_where::<N>(|lane| address::space(addresses[lane]) == Space::Local);
         let mut places = Vec::new();
         while let Some(first) = lanes_of(left).next() {
-            let alike = left & mask_where(|lane| addresses[lane] == addresses[first]);
+            let alike = left & mask_where::<N>(|lane| addresses[lane] == addresses[first]);
             places.push((address::offset(addresses[first]), alike));
             left &= !alike;
         }
         places
     }
 
-    fn read(&mut self, at: Address, ty: Ty, lanes: Mask, mut origin: Origin) -> Value {
+    fn read(&mut self, at: Address, ty: Ty, lanes: Mask, mut origin: Origin) -> Value<N> {
         let space = self.space(at, &self.addresses(at), lanes.trailing_zeros() as usize);
-        origin.is_from_global = matches!(space, Space::Global | Space::Const) && ty.bits == 64;
+        origin.is_from_global = matches!(space, Space::Global | Space::Const | Space::Scalar)
+            && ty.bits == self.program.register_bits();
         let is_common = self.register(at.base).is_same(lanes)
             && !matches!(space, Space::Local | Space::Unknown);
         let mut result = Value::unknown(origin, is_common, &mut self.state.symbols);

@@ -9,10 +9,10 @@
 
 use std::cell::OnceCell;
 
-use super::liveness::live_on_entry;
 use super::locals::Locals;
 use super::value::{Symbols, Value};
 use super::{Outcome, Presence};
+use crate::isa::liveness::live_on_entry;
 use crate::isa::{BlockId, Mask, Program, Reg};
 
 /// A loop with a known test is followed this far past a branch that may leave it early. If it has not
@@ -21,18 +21,18 @@ const MOST_UNSURE_TURNS: u32 = 4096;
 const MOST_WIDENINGS: u32 = 16;
 
 /// What a warp's lanes hold.
-pub struct State {
-    pub registers: Vec<Value>,
-    pub locals: Locals,
+pub struct State<const N: usize> {
+    pub registers: Vec<Value<N>>,
+    pub locals: Locals<N>,
     pub symbols: Symbols,
     pub outcome: Outcome,
 }
 
-struct Waiting {
+struct Waiting<const N: usize> {
     block: BlockId,
     lanes: Presence,
     /// The block's live registers, for the `saved_lanes`.
-    saved: Vec<Value>,
+    saved: Vec<Value<N>>,
     saved_lanes: Mask,
 }
 
@@ -44,7 +44,7 @@ struct Promise {
 }
 
 #[derive(Default)]
-struct Turns {
+struct Turns<const N: usize> {
     entered_at: u64,
     /// In this turn: the lanes that unknown data may have taken out, and whether a known test ran.
     undecided: Mask,
@@ -53,7 +53,7 @@ struct Turns {
     unsure_turns: u32,
     widenings: u32,
     /// The live registers at the start of the last turn.
-    previous: Vec<Value>,
+    previous: Vec<Value<N>>,
     locals_left: u32,
 }
 
@@ -65,14 +65,14 @@ struct Roles {
     decides: Vec<usize>,
 }
 
-pub struct Flow<'p> {
+pub struct Flow<'p, const N: usize> {
     program: &'p Program,
     roles: Vec<Roles>,
     live: OnceCell<Vec<Vec<Reg>>>,
     /// Latest block first.
-    waiting: Vec<Waiting>,
+    waiting: Vec<Waiting<N>>,
     promises: Vec<Promise>,
-    loops: Vec<Turns>,
+    loops: Vec<Turns<N>>,
     /// For each loop, whether its known tests have failed to end it. This lasts from warp to warp.
     is_uncounted: Vec<bool>,
     last_block: Option<BlockId>,
@@ -80,7 +80,7 @@ pub struct Flow<'p> {
     extra_loop: Option<usize>,
 }
 
-impl<'p> Flow<'p> {
+impl<'p, const N: usize> Flow<'p, N> {
     pub fn new(program: &'p Program) -> Self {
         let mut roles = vec![Roles::default(); program.blocks.len()];
         for (index, &cycle) in program.loops.iter().enumerate() {
@@ -140,7 +140,7 @@ impl<'p> Flow<'p> {
     }
 
     /// The next block to run. Its lanes may be none, if they were all in a loop that has been cut.
-    pub fn next(&mut self, state: &mut State) -> Option<(BlockId, Presence)> {
+    pub fn next(&mut self, state: &mut State<N>) -> Option<(BlockId, Presence)> {
         let Waiting { block, mut lanes, saved, saved_lanes } = self.waiting.pop()?;
         if saved_lanes != 0 {
             for (&register, value) in self.live(block).iter().zip(&saved) {
@@ -176,7 +176,7 @@ impl<'p> Flow<'p> {
         condition: Reg,
         targets: [BlockId; 2],
         lanes: Presence,
-        state: &mut State,
+        state: &mut State<N>,
     ) {
         let condition = &state.registers[condition as usize];
         let (truth, open) = (condition.truth(), condition.unknown & lanes.may);
@@ -202,7 +202,7 @@ impl<'p> Flow<'p> {
     }
 
     /// Makes `lanes` wait at `block`. The `forking` ones are about to wait elsewhere as well.
-    pub fn send(&mut self, block: BlockId, lanes: Presence, forking: Mask, state: &mut State) {
+    pub fn send(&mut self, block: BlockId, lanes: Presence, forking: Mask, state: &mut State<N>) {
         if lanes.may == 0 {
             return;
         }
@@ -241,7 +241,7 @@ impl<'p> Flow<'p> {
     }
 
     /// Returns the lanes that need no further turn.
-    fn end_turn(&mut self, index: usize, arriving: Mask, state: &mut State) -> Mask {
+    fn end_turn(&mut self, index: usize, arriving: Mask, state: &mut State<N>) -> Mask {
         let turns = &mut self.loops[index];
         let lanes = std::mem::take(&mut turns.undecided) & arriving;
         let is_counted = std::mem::take(&mut turns.is_counted);
@@ -276,7 +276,7 @@ impl<'p> Flow<'p> {
 
 impl Presence {
     /// These lanes, of which those where `condition` is unknown are no longer sure.
-    pub(super) fn under(self, condition: &Value) -> Presence {
+    pub(super) fn under<const N: usize>(self, condition: &Value<N>) -> Presence {
         let open = condition.unknown & self.may;
         if open == 0 {
             return self;

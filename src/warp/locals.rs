@@ -7,8 +7,8 @@ use crate::isa::{Mask, Ty, lanes_of};
 
 const WIDEST: i64 = 8;
 
-struct Cell {
-    value: Value,
+struct Cell<const N: usize> {
+    value: Value<N>,
     /// The lanes in which nothing has overwritten any of it.
     valid: Mask,
     written_at: u64,
@@ -16,9 +16,9 @@ struct Cell {
 
 /// Cells by offset and size.
 #[derive(Default)]
-pub struct Locals(BTreeMap<(i64, i64), Cell>);
+pub struct Locals<const N: usize>(BTreeMap<(i64, i64), Cell<N>>);
 
-impl Locals {
+impl<const N: usize> Locals<N> {
     pub fn forget(&mut self) {
         self.0.clear();
     }
@@ -29,7 +29,7 @@ impl Locals {
         self.0.values().map(|cell| cell.valid.count_ones()).sum()
     }
 
-    pub fn write(&mut self, offset: i64, ty: Ty, value: &Value, lanes: Mask, step: u64) {
+    pub fn write(&mut self, offset: i64, ty: Ty, value: &Value<N>, lanes: Mask, step: u64) {
         let size = i64::from(ty.bits / 8);
         for (&(start, length), cell) in self.0.range_mut((offset - WIDEST, 0)..(offset + size, 0)) {
             if start + length > offset {
@@ -46,7 +46,7 @@ impl Locals {
     }
 
     /// What these lanes find at `offset`. Bytes that were not written are unknown from `origin`.
-    pub fn read(&self, offset: i64, ty: Ty, lanes: Mask, origin: Origin) -> Value {
+    pub fn read(&self, offset: i64, ty: Ty, lanes: Mask, origin: Origin) -> Value<N> {
         let size = i64::from(ty.bits / 8);
         let mut result = Value::varying(origin);
         let mut missing = lanes;

@@ -7,19 +7,44 @@
 mod across;
 mod doubt;
 mod engine;
-mod eval;
 mod flow;
-mod liveness;
 mod locals;
 mod value;
 
-pub use engine::Engine;
-pub use value::Lanes;
+use crate::arch::Hardware;
+use crate::isa::{Mask, Program, Space};
 
-use crate::isa::{LANES, Mask, Space};
+/// The one engine, compiled for each width of warp so that its lane loops have a fixed length.
+pub enum Engine<'p> {
+    Narrow(engine::Engine<'p, 32>),
+    Wide(engine::Engine<'p, 64>),
+}
+
+impl<'p> Engine<'p> {
+    pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
+        match launch.lanes {
+            32 => Engine::Narrow(engine::Engine::new(program, launch)),
+            _ => Engine::Wide(engine::Engine::new(program, launch)),
+        }
+    }
+
+    /// Runs `warp` to its end or for about `most_steps`, and shows `observe` each request.
+    pub fn run(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        mut observe: impl FnMut(&Request<'_>),
+    ) -> Outcome {
+        match self {
+            Engine::Narrow(engine) => engine.run(warp, most_steps, &mut observe),
+            Engine::Wide(engine) => engine.run(warp, most_steps, &mut observe),
+        }
+    }
+}
 
 #[derive(Clone, PartialEq)]
 pub struct Launch {
+    pub lanes: u32,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     /// For each of the program's arguments. A pointer's is an offset into its buffer.
@@ -38,7 +63,7 @@ fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u64; 3] {
 /// Warps are numbered through the whole launch, block after block.
 impl Launch {
     pub fn warps_per_block(&self) -> u64 {
-        volume(self.block).div_ceil(LANES as u64)
+        volume(self.block).div_ceil(u64::from(self.lanes))
     }
 
     pub fn warps(&self) -> u64 {
@@ -50,7 +75,7 @@ impl Launch {
     }
 
     pub fn thread_of(&self, warp: u64, lane: usize) -> [u64; 3] {
-        coordinates(warp % self.warps_per_block() * LANES as u64 + lane as u64, self.block)
+        coordinates(warp % self.warps_per_block() * u64::from(self.lanes) + lane as u64, self.block)
     }
 }
 
@@ -80,10 +105,11 @@ impl Presence {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub site: usize,
+    pub hardware: Hardware,
     pub space: Space,
     pub lanes: Presence,
     /// Generic addresses. In an `unknown` lane, only the known part.
-    pub addresses: &'a Lanes,
+    pub addresses: &'a [u64],
     /// A promise that all of `addresses` are equal.
     pub is_flat: bool,
     pub unknown: Mask,

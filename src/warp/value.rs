@@ -1,12 +1,12 @@
-//! What a register holds in the 32 lanes.
+//! What a register holds in each of `N` lanes.
 //!
 //! A lane is *known*; or *common*, a known offset from one unknown number that the lanes share; or
 //! plain *unknown*. An unknown lane still keeps the known part of a sum, so a pointer plus a loaded
 //! index remembers its buffer.
 
-use crate::isa::{LANES, Mask, Space, address, lanes_of, mask_where};
+use crate::isa::{Mask, Space, address, lanes_of, mask_where};
 
-pub type Lanes = [u64; LANES];
+pub type Lanes<const N: usize> = [u64; N];
 
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
@@ -17,8 +17,8 @@ pub struct Origin {
 /// Aligned, so that no vector of lanes straddles two cache lines.
 #[derive(Clone)]
 #[repr(C, align(32))]
-pub struct Value {
-    pub lanes: Lanes,
+pub struct Value<const N: usize> {
+    pub lanes: Lanes<N>,
     /// A promise that all of `lanes` are equal.
     pub is_flat: bool,
     pub unknown: Mask,
@@ -40,8 +40,8 @@ impl Symbols {
     }
 }
 
-impl Value {
-    pub fn known(lanes: Lanes) -> Value {
+impl<const N: usize> Value<N> {
+    pub fn known(lanes: Lanes<N>) -> Value<N> {
         Value {
             lanes,
             is_flat: false,
@@ -53,22 +53,22 @@ impl Value {
         }
     }
 
-    pub fn flat(number: u64) -> Value {
-        Value { is_flat: true, ..Value::known([number; LANES]) }
+    pub fn flat(number: u64) -> Value<N> {
+        Value { is_flat: true, ..Value::known([number; N]) }
     }
 
-    pub fn varying(origin: Origin) -> Value {
+    pub fn varying(origin: Origin) -> Value<N> {
         Value { unknown: Mask::MAX, origin, ..Value::flat(0) }
     }
 
-    pub fn unknown(origin: Origin, is_common: bool, symbols: &mut Symbols) -> Value {
+    pub fn unknown(origin: Origin, is_common: bool, symbols: &mut Symbols) -> Value<N> {
         let common = if is_common { Mask::MAX } else { 0 };
         Value { common, symbol: symbols.fresh(), ..Value::varying(origin) }
     }
 
     /// Makes the value known, and returns its lanes to be filled in.
     #[inline]
-    pub fn overwrite(&mut self, is_flat: bool) -> &mut Lanes {
+    pub fn overwrite(&mut self, is_flat: bool) -> &mut Lanes<N> {
         (self.is_flat, self.unknown, self.common) = (is_flat, 0, 0);
         &mut self.lanes
     }
@@ -88,7 +88,7 @@ impl Value {
 
     /// The known part of the first of `lanes`.
     pub fn first(&self, lanes: Mask) -> u64 {
-        self.lanes[lanes.trailing_zeros() as usize % LANES]
+        self.lanes[lanes.trailing_zeros() as usize % N]
     }
 
     /// Whether these lanes hold one number, known or not.
@@ -103,13 +103,13 @@ impl Value {
     pub fn truth(&self) -> Mask {
         let set = match self.is_flat {
             true => Mask::from(self.lanes[0] & 1 != 0).wrapping_neg(),
-            false => mask_where(|lane| self.lanes[lane] & 1 != 0),
+            false => mask_where::<N>(|lane| self.lanes[lane] & 1 != 0),
         };
         set & !self.unknown
     }
 
     /// Takes these lanes from `other`. Lanes left that shared another number become plain unknown.
-    pub fn blend(&mut self, other: &Value, lanes: Mask) {
+    pub fn blend(&mut self, other: &Value<N>, lanes: Mask) {
         for lane in lanes_of(lanes) {
             self.lanes[lane] = other.lanes[lane];
         }
@@ -131,7 +131,7 @@ impl Value {
     /// choice, which depends on `line`. Returns whether less is known than before.
     pub fn join(
         &mut self,
-        other: &Value,
+        other: &Value<N>,
         lanes: Mask,
         together: bool,
         line: u32,
@@ -140,7 +140,7 @@ impl Value {
         let same_symbol = if self.symbol == other.symbol { self.common & other.common } else { 0 };
         let same_kind = !(self.unknown | other.unknown) | same_symbol;
         let differing =
-            lanes & !(same_kind & mask_where(|lane| self.lanes[lane] == other.lanes[lane]));
+            lanes & !(same_kind & mask_where::<N>(|lane| self.lanes[lane] == other.lanes[lane]));
         if differing == 0 {
             return false;
         }
@@ -162,7 +162,7 @@ impl Value {
         (joined.is_flat, joined.unknown, joined.common) = (false, changed, 0);
         let mut is_weaker = changed & (!self.unknown | self.common) != 0;
         if stays_common {
-            let zeros = |value: &Value| if value.is_known(lanes) { 63 } else { value.zeros };
+            let zeros = |value: &Value<N>| if value.is_known(lanes) { 63 } else { value.zeros };
             joined.zeros = zeros(self).min(zeros(other)).min(distance.trailing_zeros());
             (joined.common, joined.symbol) = (lanes, symbols.fresh());
             is_weaker = self.is_known(lanes) || joined.zeros < self.zeros;

@@ -37,9 +37,13 @@ pub fn toolkit() -> PathBuf {
 }
 
 /// What keeps a run apart from the machine's own toolkit and cache.
-pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 2] {
+pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 3] {
     let cuda = if with_toolkit { toolkit() } else { "/no/toolkit".into() };
-    [("CUDA_PATH", cuda), ("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR").into())]
+    [
+        ("CUDA_PATH", cuda),
+        ("ROCM_PATH", "/no/rocm".into()),
+        ("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR").into()),
+    ]
 }
 
 /// ptxwatch, with a toolkit only if the flags ask for one.

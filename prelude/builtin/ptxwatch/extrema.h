@@ -12,9 +12,13 @@
     PTXWATCH_BOTH Result min(A a, B b) { return fmin((Result)a, (Result)b); }                      \
     PTXWATCH_BOTH Result max(A a, B b) { return fmax((Result)a, (Result)b); }
 
+#ifdef __HIP__
+PTXWATCH_INTEGER_EXTREMA(int, int, int)
+#else
 // clang has these two for the device.
 inline int min(int a, int b) { return a < b ? a : b; }
 inline int max(int a, int b) { return a > b ? a : b; }
+#endif
 
 PTXWATCH_INTEGER_EXTREMA(long, long, long)
 PTXWATCH_INTEGER_EXTREMA(long long, long long, long long)

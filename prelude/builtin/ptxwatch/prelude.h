@@ -1,4 +1,4 @@
-// What nvcc gives every .cu file, as far as compiling its kernels needs it.
+// What nvcc or hipcc gives every file, as far as compiling its kernels needs it.
 // Host functions are only declared: nothing here is ever linked or run.
 #pragma clang system_header
 #pragma once
@@ -19,9 +19,15 @@
 
 #include "vectors.h"
 #include "runtime.h"
-#include "device.h"
+#ifdef __HIP__
+#include "amd.h"
+#include "extrema.h"
+#include "amd_atomics.h"
+#else
+#include "nvidia.h"
 #include "libdevice.h"
 #include "extrema.h"
 #include "atomics.h"
 #include "cache_hints.h"
 #include "textures.h"
+#endif

@@ -57,10 +57,10 @@ PTXWATCH_BOTH float __high2float(__TWO a) { return a.y; }
 #define PTXWATCH_COMPARISON_16(symbol, name)                                                       \
     PTXWATCH_BOTH bool name(__ONE a, __ONE b) { return float(a) symbol float(b); }
 #define PTXWATCH_SHUFFLE_16(name, Lane)                                                            \
-    PTXWATCH_DEVICE __ONE name(unsigned mask, __ONE a, Lane lane, int width = 32) {                     \
+    PTXWATCH_DEVICE __ONE name(ptxwatch::Lanes mask, __ONE a, Lane lane, int width = warpSize) { \
         return __builtin_bit_cast(__ONE, (unsigned short)name(mask, int(a.__x), lane, width));       \
     }                                                                                              \
-    PTXWATCH_DEVICE __TWO name(unsigned mask, __TWO a, Lane lane, int width = 32) {                     \
+    PTXWATCH_DEVICE __TWO name(ptxwatch::Lanes mask, __TWO a, Lane lane, int width = warpSize) { \
         return __builtin_bit_cast(__TWO, name(mask, __builtin_bit_cast(int, a), lane, width));       \
     }
 
@@ -104,6 +104,12 @@ PTXWATCH_DEVICE __TWO atomicAdd(__TWO* p, __TWO value) {
     asm volatile("atom.add.noftz." __PTX_TYPE "x2 %0, [%1], %0;" : "+r"(bits) : "l"(p) : "memory");
     return __builtin_bit_cast(__TWO, bits);
 }
+#elif defined(__HIP__)
+PTXWATCH_DEVICE __ONE atomicAdd(__ONE* p, __ONE value) {
+    auto added = __builtin_bit_cast(__NATIVE, value);
+    return __builtin_bit_cast(__ONE, __hip_atomic_fetch_add((__NATIVE*)p, added, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT));
+}
+PTXWATCH_DEVICE __TWO atomicAdd(__TWO* p, __TWO value) { return {atomicAdd(&p->x, value.x), atomicAdd(&p->y, value.y)}; }
 #else
 #define PTXWATCH_ADD_BY_SWAPPING(T, Bits)                                                          \
     PTXWATCH_DEVICE T atomicAdd(T* p, T value) {                                                   \

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::host::HostPass;
 use super::{Memory, Unit};
+use crate::arch::Vendor;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level};
 use crate::front::{Product, Translated, library};
@@ -12,20 +13,35 @@ use crate::lower::Input;
 use crate::request::Headers;
 use crate::tools::clang::Clang;
 use crate::tools::process;
+use crate::tools::rocm;
 use crate::tools::toolkit::{self, Toolkit};
 
 /// Headers that only a toolkit has.
 const TOOLKIT_HEADERS: &[&str] =
     &["cub/", "thrust/", "cuda/", "cuda_", "cooperative_groups/", "mma.h", "cuComplex.h"];
 
-/// What the device's pass and the host's have in common. `toolkit` is the folder of its headers.
+/// What the device's pass and the host's have in common. `toolkit` is the folder of
+/// NVIDIA's headers, or the root of ROCm.
 fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
     let mut command = Command::new(&clang.path);
-    command.args(["-x", "cuda", "-nocudainc", "-nocudalib", "-Xclang", "-target-sdk-version=12.0"]);
-    command.args([
-        format!("--cuda-gpu-arch={}", unit.arch),
-        format!("--cuda-feature={}", unit.arch.ptx_feature()),
-    ]);
+    match (unit.arch.vendor(), toolkit) {
+        (Vendor::Nvidia, _) => {
+            command.args([
+                "-x",
+                "cuda",
+                "-nocudainc",
+                "-nocudalib",
+                "-Xclang",
+                "-target-sdk-version=12.0",
+            ]);
+            command.arg(format!("--cuda-feature={}", unit.arch.ptx_feature()))
+        }
+        (Vendor::Amd, None) => command.args(["-x", "hip", "-nogpulib", "-nogpuinc"]),
+        (Vendor::Amd, Some(root)) => {
+            command.args(["-x", "hip", "-nogpulib"]).arg(format!("--rocm-path={}", root.display()))
+        }
+    };
+    command.arg(format!("--offload-arch={}", unit.arch));
     command.args(["-gline-tables-only", "-fno-caret-diagnostics", "-fno-color-diagnostics"]);
     // nvcc lets these pass.
     command.args([
@@ -35,18 +51,20 @@ fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
         "-Wno-pragma-once-outside-header",
     ]);
     let builtin = unit.prelude.join("builtin");
-    match toolkit {
-        Some(headers) => {
-            command.arg("-isystem").arg(headers).arg("-isystem").arg(headers.join("cccl"))
+    let hip = unit.prelude.join("hip");
+    let (folders, prelude) = match (unit.arch.vendor(), toolkit) {
+        (_, None) => (vec![builtin.clone(), hip], "prelude.h"),
+        (Vendor::Nvidia, Some(headers)) => {
+            (vec![headers.to_owned(), headers.join("cccl"), hip], "with_toolkit.h")
         }
-        None => command.arg("-isystem").arg(&builtin),
+        (Vendor::Amd, Some(_)) => (Vec::new(), "with_rocm.h"),
     };
+    command.args(folders.iter().flat_map(|folder| ["-isystem".as_ref(), folder.as_os_str()]));
     command.arg("-idirafter").arg(unit.prelude.join("libraries"));
-    command.arg("-include").arg(builtin.join(if toolkit.is_some() {
-        "ptxwatch/with_toolkit.h"
-    } else {
-        "ptxwatch/prelude.h"
-    }));
+    command.arg("-include").arg(builtin.join("ptxwatch").join(prelude));
+    if unit.is_hip {
+        command.args(["-include", "hip/hip_runtime.h"]);
+    }
     command.args(&unit.flags);
     command
 }
@@ -74,12 +92,17 @@ pub fn translate(
     let (file, options) = (&unit.request.file, &unit.request.options);
     let library = library(unit.request, clang.major, Some(&clang.path))?;
     warm(&library);
-    let toolkit = Toolkit::find();
-    let (nvidia_headers, libdevice) =
-        toolkit.map_or((None, None), |toolkit| (toolkit.headers(), toolkit.libdevice()));
+    let vendor = unit.arch.vendor();
+    let (vendor_headers, libdevice) = match vendor {
+        Vendor::Nvidia => {
+            Toolkit::find().map_or((None, None), |toolkit| (toolkit.headers(), toolkit.libdevice()))
+        }
+        Vendor::Amd => (rocm::find(), None),
+    };
+    let hint = vendor.pick(toolkit::INSTALL_HINT, rocm::INSTALL_HINT);
     let (bitcode, rule) = (unit.scratch.join("module.bc"), unit.scratch.join("module.d"));
     let folder_of =
-        |headers: Headers| nvidia_headers.as_deref().filter(|_| headers == Headers::Toolkit);
+        |headers: Headers| vendor_headers.as_deref().filter(|_| headers == Headers::Toolkit);
     let compile = |headers: Headers| {
         let mut command = command(clang, unit, folder_of(headers));
         command.args([
@@ -101,16 +124,15 @@ pub fn translate(
         process::run(command.arg(&unit.input), file, cancel).map(|printed| (headers, printed))
     };
 
-    let (headers, printed) = match (options.headers, nvidia_headers.is_some()) {
+    let (headers, printed) = match (options.headers, vendor_headers.is_some()) {
         (Some(Headers::Toolkit), false) => {
-            return Err(Failure::of_file(
-                file,
-                format!("--headers toolkit: {}", toolkit::INSTALL_HINT),
-            ));
+            return Err(Failure::of_file(file, format!("--headers toolkit: {hint}")));
         }
         (Some(headers), _) => compile(headers)?,
-        (None, false) => compile(Headers::Builtin).map_err(with_toolkit_hint)?,
-        (None, true) if memory.needs_toolkit => compile(Headers::Toolkit)?,
+        (None, false) => {
+            compile(Headers::Builtin).map_err(|failure| with_toolkit_hint(failure, vendor, hint))?
+        }
+        (None, true) if memory.needs_toolkit == Some(vendor) => compile(Headers::Toolkit)?,
         (None, true) => compile(Headers::Builtin).or_else(|failure| {
             // A plain mistake should show without waiting for a second, slower compile.
             if cancel.is_set() || !failure.0.iter().any(lacks_declaration) {
@@ -120,7 +142,7 @@ pub fn translate(
                 .map_err(|other| std::cmp::min_by_key(failure, other, distance_from_compiling))
         })?,
     };
-    memory.needs_toolkit = headers == Headers::Toolkit;
+    memory.needs_toolkit = (headers == Headers::Toolkit).then_some(vendor);
     let passes = Some(options.passes.clone().unwrap_or("default<O3>".to_owned()));
     Ok(Translated {
         compiler: Some(format!("clang {}", clang.version)),
@@ -162,15 +184,19 @@ fn distance_from_compiling(failure: &Failure) -> (bool, usize) {
     )
 }
 
-fn with_toolkit_hint(mut failure: Failure) -> Failure {
+fn with_toolkit_hint(mut failure: Failure, vendor: Vendor, hint: &str) -> Failure {
     let names_api = |d: &Diagnostic| {
-        ["'cuda", "'tex", "'surf", "'CU"].iter().any(|start| d.message.contains(start))
+        vendor
+            .pick(&["'cuda", "'tex", "'surf", "'CU"][..], &["'hip", "'roc"])
+            .iter()
+            .any(|start| d.message.contains(start))
     };
-    let needs_toolkit =
-        |d: &&mut Diagnostic| d.level == Level::Error && (lacks_toolkit_header(d) || names_api(d));
+    let needs_toolkit = |d: &&mut Diagnostic| {
+        d.level == Level::Error
+            && ((vendor == Vendor::Nvidia && lacks_toolkit_header(d)) || names_api(d))
+    };
     if let Some(diagnostic) = failure.0.iter_mut().find(needs_toolkit) {
-        diagnostic.message +=
-            &format!(" (it is not in ptxwatch's built-in headers: {})", toolkit::INSTALL_HINT);
+        diagnostic.message += &format!(" (it is not in ptxwatch's built-in headers: {hint})");
     }
     failure
 }

@@ -113,7 +113,7 @@ fn stub_call<'t>(function: &[&'t str], rest: &[&'t str]) -> Option<&'t str> {
         if block
             .iter()
             .take_while(|line| !line.is_empty() && !line.contains(STUB))
-            .any(|line| line.contains("@__cudaPush"))
+            .any(|line| line.contains("PushCallConfiguration("))
         {
             return None;
         }
@@ -152,8 +152,7 @@ fn read(ir: &str, file: &Path) -> Vec<HostLaunch> {
     let mut launches = Vec::new();
     for function in lines.split(|line| *line == "}") {
         let is_push = |&index: &usize| {
-            function[index].starts_with(' ')
-                && function[index].contains("@__cudaPushCallConfiguration(")
+            function[index].starts_with(' ') && function[index].contains("PushCallConfiguration(")
         };
         launches.extend(
             (0..function.len()).filter(is_push).filter_map(|index| launch_at(function, index)),

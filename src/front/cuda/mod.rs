@@ -1,4 +1,4 @@
-//! CUDA, through clang or nvcc.
+//! CUDA and HIP, through clang or nvcc.
 
 mod clang;
 mod database;
@@ -11,10 +11,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Translated;
-use crate::arch::Arch;
+use crate::arch::{Arch, Vendor};
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
-use crate::request::Request;
+use crate::request::{Language, Request};
 use crate::tools::clang::Clang;
 use crate::tools::toolkit::Toolkit;
 use crate::tools::{self, process};
@@ -23,6 +23,7 @@ use crate::tools::{self, process};
 struct Unit<'a> {
     request: &'a Request,
     arch: Arch,
+    is_hip: bool,
     /// Include folders, macros and the standard, as both compilers spell them.
     flags: Vec<OsString>,
     /// The user's file, or one that includes it and instantiates templates.
@@ -34,8 +35,8 @@ struct Unit<'a> {
 /// What a front end keeps from one save to the next.
 #[derive(Default)]
 pub struct Memory {
-    /// Whether the file last compiled only with NVIDIA's headers.
-    needs_toolkit: bool,
+    /// The vendor whose own headers the file last needed.
+    needs_toolkit: Option<Vendor>,
 }
 
 enum Compiler {
@@ -80,13 +81,22 @@ pub fn translate(
     flags.extend(project.flags);
     flags.extend(options.defines.iter().flat_map(|define| ["-D".into(), define.into()]));
 
+    let is_hip = request.language()? == Language::Hip;
     let scratch = process::scratch(file)?;
     let unwritable = |cause: anyhow::Error| {
         Failure::of_file(file, format!("cannot write the compiler's input: {cause:#}"))
     };
     let unit = Unit {
         request,
-        arch: arch.or(project.arch).unwrap_or_default(),
+        arch: arch.or(project.arch).unwrap_or(
+            if is_hip && !matches!(compiler, Compiler::Nvcc(_)) {
+                Vendor::Amd
+            } else {
+                Vendor::Nvidia
+            }
+            .default_arch(),
+        ),
+        is_hip,
         flags,
         input: templates::instantiating(file, instances, scratch.path()).map_err(unwritable)?,
         prelude: prelude::install().map_err(unwritable)?,
@@ -95,7 +105,8 @@ pub fn translate(
     let mut translated = match &compiler {
         Compiler::Clang(compiler) => clang::translate(compiler, &unit, memory, cancel, warm)
             .or_else(|failure| {
-                let is_free_to_choose = options.compiler.is_none()
+                let is_free_to_choose = unit.arch.vendor() == Vendor::Nvidia
+                    && options.compiler.is_none()
                     && options.headers.is_none()
                     && options.flags.is_empty();
                 match Toolkit::program("nvcc")

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{Unit, clang};
+use crate::arch::Vendor;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::front::{Product, Translated, author_of_ptx};
@@ -13,6 +14,9 @@ use crate::tools::process;
 
 pub fn translate(nvcc: &Path, unit: &Unit<'_>, cancel: &Cancel) -> Result<Translated, Failure> {
     let (file, options) = (&unit.request.file, &unit.request.options);
+    if unit.arch.vendor() == Vendor::Amd {
+        return Err(Failure::of_file(file, format!("nvcc cannot compile for {}", unit.arch)));
+    }
     let (ptx, rule) = (unit.scratch.join("module.ptx"), unit.scratch.join("module.d"));
     let mut command = Command::new(nvcc);
     // A killed nvcc leaves its temporary files behind.
@@ -26,6 +30,12 @@ pub fn translate(nvcc: &Path, unit: &Unit<'_>, cancel: &Cancel) -> Result<Transl
     command
         .arg("-Xcompiler")
         .arg(format!("-idirafter,'{}'", unit.prelude.join("libraries").display()));
+    if unit.is_hip {
+        command
+            .arg("-isystem")
+            .arg(unit.prelude.join("hip"))
+            .args(["-include", "hip/hip_runtime.h"]);
+    }
     command
         .args(&unit.flags)
         .args(&options.flags)
@@ -51,6 +61,6 @@ pub fn translate(nvcc: &Path, unit: &Unit<'_>, cancel: &Cancel) -> Result<Transl
         headers,
         // Only clang shows the host's constants.
         host: Clang::find().map(|clang| clang::host_pass(&clang, unit, toolkit.as_deref(), &[])),
-        ..Translated::of(Product::Assembly(ptx))
+        ..Translated::of(Product::Assembly(Vendor::Nvidia, ptx))
     })
 }

@@ -23,9 +23,23 @@ pub fn install() -> anyhow::Result<PathBuf> {
         std::fs::create_dir_all(&cache)?;
         let draft = tempfile::tempdir_in(&cache)?;
         HEADERS.extract(draft.path())?;
+        std::fs::write(draft.path().join("hip/hip/ptxwatch_names.h"), hip_names())?;
         // Another ptxwatch may have got there first.
         std::fs::rename(draft.path(), &folder)
             .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
     }
     Ok(folder)
+}
+
+/// HIP's runtime is CUDA's under other names, so each of those is made a macro.
+fn hip_names() -> String {
+    let runtime = include_str!("../../../prelude/builtin/ptxwatch/runtime.h");
+    let words = runtime.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let define = |rest: &str| {
+        let own = rest
+            .replace("DevAttr", "DeviceAttribute")
+            .replace("MultiProcessorCount", "MultiprocessorCount");
+        format!("#define hip{own} cuda{rest}\n")
+    };
+    words.filter_map(|word| word.strip_prefix("cuda")).map(define).collect()
 }

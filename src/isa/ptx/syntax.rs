@@ -3,13 +3,8 @@
 use std::collections::HashMap;
 
 use super::operand::Operand;
+pub use crate::isa::{Role, SyntaxError};
 use crate::isa::{Space, Ty};
-
-#[derive(Debug)]
-pub struct SyntaxError {
-    pub line: u32,
-    pub message: String,
-}
 
 #[derive(Default)]
 pub struct Module {
@@ -21,14 +16,6 @@ pub struct Module {
     pub initializer_names: Vec<String>,
     /// What each line holds, from line 1.
     pub roles: Vec<Role>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    Noise,
-    /// A function's head or end, a label that is jumped to, or a variable in memory.
-    Structure,
-    Instruction,
 }
 
 #[derive(Default)]

@@ -54,7 +54,7 @@ macro_rules! functions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
             /// Absent before LLVM 20.
             pub run_passes_on_function: Option<unsafe extern "C" fn(Ref, Str, Ref, Ref) -> Ref>,
-            _library: Library,
+            library: Library,
         }
 
         fn resolve(library: Library) -> Result<Api, String> {
@@ -64,7 +64,7 @@ macro_rules! functions {
                 Ok(Api {
                     $($name: *library.get(stringify!($name)).map_err(|_| missing(stringify!($name)))?,)*
                     run_passes_on_function: library.get("LLVMRunPassesOnFunction").ok().map(|f| *f),
-                    _library: library,
+                    library,
                 })
             }
         }
@@ -74,10 +74,6 @@ macro_rules! functions {
 functions! {
     LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     LLVMParseCommandLineOptions(c_int, *const Str, Str);
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
     LLVMDisposeMessage(Owned);
     LLVMGetErrorMessage(Ref) -> Owned;
     LLVMDisposeErrorMessage(Owned);
@@ -96,6 +92,11 @@ functions! {
     LLVMSetDataLayout(Ref, Str);
     LLVMGetModuleDataLayout(Ref) -> Ref;
     LLVMGetFirstFunction(Ref) -> Ref;
+    LLVMGetFirstGlobal(Ref) -> Ref;
+    LLVMGetNextGlobal(Ref) -> Ref;
+    LLVMSetLinkage(Ref, c_int);
+    LLVMSetVisibility(Ref, c_int);
+    LLVMRemoveStringAttributeAtIndex(Ref, c_uint, Str, c_uint);
     LLVMGetNextFunction(Ref) -> Ref;
 
     LLVMGetTargetFromTriple(Str, *mut Ref, *mut Owned) -> c_int;
@@ -243,6 +244,8 @@ const OPTIONS: &[&CStr] = &[
     c"-disable-auto-upgrade-debug-info",
     // An instruction with no tag must not inherit the tag of the one before it.
     c"-use-unknown-locations=Enable",
+    // DWARF 5's index of names crashes on a unit that has only directives.
+    c"-accel-tables=Disable",
 ];
 
 /// Loads libLLVM into this process, for good.
@@ -252,13 +255,27 @@ pub fn load(path: &Path) -> Result<(), String> {
     let library = unsafe { Library::new(path) };
     let api = resolve(library.map_err(|error| format!("{:#}", anyhow::Error::from(error)))?)?;
     API.get_or_init(|| api);
-    llvm!(LLVMInitializeNVPTXTargetInfo());
-    llvm!(LLVMInitializeNVPTXTarget());
-    llvm!(LLVMInitializeNVPTXTargetMC());
-    llvm!(LLVMInitializeNVPTXAsmPrinter());
-    let options: Vec<Str> = OPTIONS.iter().map(|option| option.as_ptr()).collect();
+    // AMD's back end merges accesses late, and would leave the result with the tag of neither.
+    let newer = (version()[0] >= 21).then_some(&c"-pick-merged-source-locations");
+    let options: Vec<Str> = OPTIONS.iter().chain(newer).map(|option| option.as_ptr()).collect();
     llvm!(LLVMParseCommandLineOptions(options.len() as c_int, options.as_ptr(), EMPTY));
     Ok(())
+}
+
+/// Makes a back end usable, by its name in LLVM. Doing so again does nothing.
+pub fn initialize(back_end: &str) {
+    // NVPTX has no parser. A back end that is missing is reported when a machine is made of it.
+    for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
+        // SAFETY: each of these takes and returns nothing.
+        unsafe {
+            if let Ok(function) = api()
+                .library
+                .get::<unsafe extern "C" fn()>(&format!("LLVMInitialize{back_end}{part}"))
+            {
+                function();
+            }
+        }
+    }
 }
 
 pub fn api() -> &'static Api {

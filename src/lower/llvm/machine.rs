@@ -13,6 +13,7 @@ pub struct Machine {
 impl Machine {
     pub fn new(triple: &str, chip: &str, features: &str) -> Result<Machine, String> {
         const O3: i32 = 3;
+        super::api::initialize(if triple.starts_with("amdgcn") { "AMDGPU" } else { "NVPTX" });
         let (triple, chip, features) = (c_string(triple), c_string(chip), c_string(features));
         let (triple, chip, features) = (triple.as_ptr(), chip.as_ptr(), features.as_ptr());
         let (mut target, mut message) = (null_mut(), null_mut());

@@ -54,9 +54,15 @@ impl Module {
 
     /// The functions that have a body, in the order in which they are printed.
     pub fn definitions(&self) -> impl Iterator<Item = Value> + use<> {
-        chain(llvm!(LLVMGetFirstFunction(self.raw)), |f| llvm!(LLVMGetNextFunction(f)))
-            .map(Value)
-            .filter(|function| function.blocks().next().is_some())
+        self.functions().filter(|function| function.blocks().next().is_some())
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Value> + use<> {
+        chain(llvm!(LLVMGetFirstFunction(self.raw)), |f| llvm!(LLVMGetNextFunction(f))).map(Value)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Value> + use<> {
+        chain(llvm!(LLVMGetFirstGlobal(self.raw)), |g| llvm!(LLVMGetNextGlobal(g))).map(Value)
     }
 
     pub fn int_type(&self, bits: u64) -> Type {

@@ -32,6 +32,9 @@ impl Opcode {
     pub const ADDR_SPACE_CAST: Opcode = Opcode(60);
 }
 
+/// The index of a function's own attributes.
+const FUNCTION: u32 = u32::MAX;
+
 fn attribute_kind(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
@@ -97,7 +100,29 @@ impl Value {
 impl Value {
     pub fn is_kernel(self) -> bool {
         const PTX_KERNEL: u32 = 71;
-        llvm!(LLVMGetFunctionCallConv(self.0)) == PTX_KERNEL
+        const AMDGPU_KERNEL: u32 = 91;
+        matches!(llvm!(LLVMGetFunctionCallConv(self.0)), PTX_KERNEL | AMDGPU_KERNEL)
+    }
+
+    /// Lets the optimizer drop it once nothing uses it.
+    pub fn internalize(self) {
+        const INTERNAL: i32 = 8;
+        llvm!(LLVMSetVisibility(self.0, 0));
+        llvm!(LLVMSetLinkage(self.0, INTERNAL));
+    }
+
+    pub fn remove_string_attribute(self, key: &str) {
+        llvm!(LLVMRemoveStringAttributeAtIndex(
+            self.0,
+            FUNCTION,
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
+    }
+
+    /// What a global variable holds, or a function's signature.
+    pub fn value_type(self) -> Type {
+        Type(llvm!(LLVMGlobalGetValueType(self.0)))
     }
 
     pub fn parameters(self) -> impl Iterator<Item = Value> {
@@ -121,7 +146,6 @@ impl Value {
     }
 
     pub fn string_attribute(self, key: &str) -> Option<String> {
-        const FUNCTION: u32 = u32::MAX;
         let (key, key_length) = (key.as_ptr().cast(), key.len() as u32);
         let found =
             present(llvm!(LLVMGetStringAttributeAtIndex(self.0, FUNCTION, key, key_length)))?;

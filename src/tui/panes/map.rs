@@ -13,13 +13,18 @@ use crate::tui::app::{App, Pane};
 use crate::tui::theme::Theme;
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> Rows {
+    let vendor = app.vendor();
     let answer = app.inspection.answer.as_ref().filter(|_| app.query().is_some());
     let (Some(access), Some((_, Some(detail)))) = (app.selected_access(), answer) else {
         let words = match (app.selected_access(), answer) {
             (None, _) => "Move to a memory instruction to see what it touches. n goes to the next."
                 .to_owned(),
             (_, Some((query, _))) => {
-                format!("Warp {} makes no request here. w and b go to others.", grouped(query.warp))
+                format!(
+                    "{} {} makes no request here. w and b go to others.",
+                    vendor.pick("Warp", "Wave"),
+                    grouped(query.warp)
+                )
             }
             (Some(access), None) => access.remark().unwrap_or_default(),
         };
@@ -29,16 +34,20 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
     };
     let width = usize::from(area.width).saturating_sub(2);
     let (heading, rows, legend) = match &detail.map {
-        Map::Sectors(lines) => (
+        Map::Sectors(lines, granule) => (
             None,
-            lines.iter().map(|line| cache_line(line, width, theme)).collect(),
+            lines.iter().map(|line| cache_line(line, *granule, width, theme)).collect(),
             "█ used  ░ fetched, unused",
         ),
         Map::Banks(wavefronts) => {
             let cell = (width.saturating_sub(5) / 32).clamp(1, 3);
             let rows =
                 (1..).zip(wavefronts).map(|(number, own)| wavefront(number, own, cell, theme));
-            (Some(bank_ruler(cell, theme)), rows.collect(), "a row a wavefront  ! conflict")
+            (
+                Some(bank_ruler(cell, theme)),
+                rows.collect(),
+                vendor.pick("a row a wavefront  ! conflict", "a row a pass  ! conflict"),
+            )
         }
         Map::None => (None, Vec::new(), ""),
     };
@@ -46,7 +55,8 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
     let top = app.viewports[Pane::Map as usize].top.min(rows.len().saturating_sub(height));
     let more = rows.len().saturating_sub(top + height);
     let footnote = if more > 0 { format!("{legend}  ↓ {more} more") } else { legend.to_owned() };
-    let inside = frame_pane(frame, area, app, theme, Pane::Map, &title(detail), &footnote);
+    let inside =
+        frame_pane(frame, area, app, theme, Pane::Map, &title(detail, vendor.warp()), &footnote);
 
     let [first, rest] =
         Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside);
@@ -74,7 +84,7 @@ fn explain(frame: &mut Frame<'_>, area: Rect, words: &str, theme: &Theme) {
     frame.render_widget(paragraph, area.inner(ratatui::layout::Margin::new(1, 0)));
 }
 
-fn title(detail: &Detail) -> String {
+fn title(detail: &Detail, warp: &str) -> String {
     let block = match detail.block {
         [x, 0, 0] => x.to_string(),
         [x, y, 0] => format!("{x},{y}"),
@@ -85,11 +95,11 @@ fn title(detail: &Detail) -> String {
     } else {
         String::new()
     };
-    format!("warp {} of block {block}{turn}", detail.warp_in_block)
+    format!("{warp} {} of block {block}{turn}", detail.warp_in_block)
 }
 
 fn summary(access: &Access, detail: &Detail, width: usize, theme: &Theme) -> Line<'static> {
-    let cost = format!(" {} {}", detail.cost, access.unit());
+    let cost = format!(" {} {}", detail.cost, access.unit);
     let mut facts = vec![format!(", ideal {}", detail.ideal)];
     facts.extend(detail.buffer.clone());
     facts.extend(detail.stride.map(|stride| {
@@ -116,13 +126,16 @@ fn lane_list(lanes: Mask) -> String {
 }
 
 /// Each word is one cell, or two where there is room.
-fn cache_line(line: &CacheLine, width: usize, theme: &Theme) -> Line<'static> {
+fn cache_line(line: &CacheLine, granule: u64, width: usize, theme: &Theme) -> Line<'static> {
     let bytes_each = if width >= 88 { 2 } else { 4 };
     let mut spans = vec![Span::styled(format!("{:>+8} ", line.offset), theme.ui.faint)];
-    for used in line.used {
-        let full = (1 << bytes_each) - 1;
-        spans.extend((0..32).step_by(bytes_each).map(|byte| match used >> byte & full {
-            _ if used == 0 => Span::styled("·", theme.ui.border),
+    for sectors in line.used.chunks((granule as usize / 32).max(1)) {
+        let (full, is_fetched) = ((1 << bytes_each) - 1, sectors.iter().any(|&used| used != 0));
+        let cells = sectors
+            .iter()
+            .flat_map(|used| (0..32).step_by(bytes_each).map(move |byte| used >> byte & full));
+        spans.extend(cells.map(|bits| match bits {
+            _ if !is_fetched => Span::styled("·", theme.ui.border),
             0 => Span::styled("░", theme.ui.poor.not_bold()),
             bits if bits == full => Span::styled("█", theme.ui.good),
             _ => Span::styled("▌", theme.ui.good),

@@ -46,7 +46,8 @@ pub fn frame_pane(
     detail: &str,
     footnote: &str,
 ) -> Rect {
-    let name = ["Source", "LLVM IR", "PTX", "SASS", "Memory", "Map"][pane as usize];
+    let name =
+        ["Source", "LLVM IR", app.vendor().assembly(), "SASS", "Memory", "Map"][pane as usize];
     let stale = if app.is_stale() && pane != Pane::Source { " (stale)" } else { "" };
     let (name_style, border, kind) = match app.focus == pane {
         true => (theme.ui.focus, theme.ui.focus.not_bold(), BorderType::Thick),

@@ -147,7 +147,7 @@ fn picker(
             |costs| {
                 let wasteful = costs.by_unit.iter().filter(|total| total.excess.high > 0.0);
                 let parts: Vec<String> = wasteful
-                    .map(|total| format!("{} {}", costs.per_warp(total.excess), total.unit()))
+                    .map(|total| format!("{} {}", costs.per_warp(total.excess), total.unit))
                     .collect();
                 let waste = costs.by_unit.iter().map(|total| total.waste()).fold(0.0, f64::max);
                 Span::styled(

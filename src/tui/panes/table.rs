@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Rows, draw_lines, findings, fitted, frame_pane, row_mark};
-use crate::inspection::{Costs, Range, Total, Unit};
+use crate::inspection::{Costs, Range, Total};
 use crate::text::{figure, grouped};
 use crate::tui::app::{App, Grouping, Pane};
 use crate::tui::theme::Theme;
@@ -84,7 +84,7 @@ const COLUMNS: &[Column] = &[
         Span::raw(figure(total.ideal / total.requests.max(1) as f64))
     }),
     column("unit", false, 3, |_, total, theme| {
-        Span::styled(total.unit().to_string(), theme.ui.faint)
+        Span::styled(total.unit.to_string(), theme.ui.faint)
     }),
     column("excess", true, 2, |_, total, _| Span::raw(total.excess.to_string())),
     column("distinct/warp", true, 1, |_, total, _| {
@@ -204,13 +204,10 @@ fn footnote(app: &App, costs: &Costs) -> String {
         Grouping::Line => "line",
         Grouping::Buffer => "buffer",
     };
-    let footprint = costs
-        .by_unit
-        .iter()
-        .find(|total| total.unit() == Unit::Sectors)
-        .and_then(|total| total.footprint);
-    let footprint =
-        footprint.map_or(String::new(), |range| format!("{range} distinct sectors a warp · "));
+    let footprint = costs.by_unit.iter().find_map(|total| Some((total.footprint?, total.unit)));
+    let footprint = footprint.map_or(String::new(), |(range, unit)| {
+        format!("{range} distinct {unit} a {} · ", costs.warp())
+    });
     let progress = match app.inspection.progress {
         Some((done, total)) => format!(" · all warps {}", share_bar(done as f64 / total as f64)),
         None if costs.is_provisional => " · refining…".to_owned(),

@@ -7,54 +7,54 @@ use fastrand::Rng;
 /// The first of them start as the thread's and the block's indices.
 pub const VARIABLES: usize = 8;
 
-/// PTX that sets `d` from `a`, `b` and `c`, and the same in Rust.
-pub type Operation = (&'static str, fn(u32, u32, u32) -> u32);
+/// PTX that sets `d` from `a`, `b` and `c`, and the same in HIP and in Rust.
+pub type Operation = (&'static str, &'static str, fn(u32, u32, u32) -> u32);
 
 #[rustfmt::skip]
 const OPERATIONS: &[Operation] = &[
-    ("add.s32 d, a, b", |a, b, _| a.wrapping_add(b)),
-    ("add.s32 d, a, b", |a, b, _| a.wrapping_add(b)),
-    ("sub.s32 d, a, b", |a, b, _| a.wrapping_sub(b)),
-    ("mad.lo.s32 d, a, b, c", |a, b, c| a.wrapping_mul(b).wrapping_add(c)),
-    ("mul.lo.s32 d, a, b", |a, b, _| a.wrapping_mul(b)),
-    ("xor.b32 d, a, b", |a, b, _| a ^ b),
-    ("and.b32 d, a, b", |a, b, _| a & b),
-    ("or.b32 d, a, b", |a, b, _| a | b),
-    ("or.b32 b, b, 1; div.u32 d, a, b", |a, b, _| a / (b | 1)),
-    ("or.b32 b, b, 1; rem.u32 d, a, b", |a, b, _| a % (b | 1)),
-    ("sub.s32 a, a, 40; div.s32 d, a, 7", |a, _, _| (a.wrapping_sub(40) as i32 / 7) as u32),
-    ("sub.s32 a, a, 40; rem.s32 d, a, 5", |a, _, _| (a.wrapping_sub(40) as i32 % 5) as u32),
-    ("shl.b32 d, a, b", |a, b, _| a.checked_shl(b).unwrap_or(0)),
-    ("shr.u32 d, a, b", |a, b, _| a.checked_shr(b).unwrap_or(0)),
-    ("neg.s32 a, a; shr.s32 d, a, b", |a, b, _| (a.wrapping_neg() as i32 >> b.min(31)) as u32),
-    ("mul.hi.u32 d, a, 0xaaaaaaab", |a, _, _| ((a as u64 * 0xaaaaaaab) >> 32) as u32),
-    ("mul.hi.s32 d, a, -1840700269", |a, _, _| ((a as i32 as i64 * -1840700269) >> 32) as u32),
-    ("mul24.lo.u32 d, a, b", |a, b, _| (a & 0xffffff).wrapping_mul(b & 0xffffff)),
-    ("min.s32 d, a, b", |a, b, _| (a as i32).min(b as i32) as u32),
-    ("max.u32 d, a, b", |a, b, _| a.max(b)),
-    ("sub.s32 a, a, b; abs.s32 d, a", |a, b, _| (a.wrapping_sub(b) as i32).unsigned_abs()),
-    ("sad.u32 d, a, b, c", |a, b, c| a.abs_diff(b).wrapping_add(c)),
-    ("popc.b32 d, a", |a, _, _| a.count_ones()),
-    ("clz.b32 d, a", |a, _, _| a.leading_zeros()),
-    ("bfind.u32 d, a", |a, _, _| a.checked_ilog2().unwrap_or(u32::MAX)),
-    ("brev.b32 a, a; shr.u32 d, a, 24", |a, _, _| a.reverse_bits() >> 24),
-    ("bfe.u32 d, a, 1, 3", |a, _, _| a >> 1 & 7),
-    ("bfe.s32 d, a, 2, 2", |a, _, _| ((a << 28) as i32 >> 30) as u32),
-    ("bfi.b32 d, a, b, 2, 3", |a, b, _| b & !0x1c | a << 2 & 0x1c),
-    ("shf.r.wrap.b32 d, a, b, c", |a, b, c| (((b as u64) << 32 | a as u64) >> (c & 31)) as u32),
-    ("shf.l.clamp.b32 d, a, b, c", |a, b, c| (((b as u64) << 32 | a as u64) << c.min(32) >> 32) as u32),
-    ("lop3.b32 d, a, b, c, 0xe8", |a, b, c| a & b | a & c | b & c),
-    ("prmt.b32 d, a, b, 0x7740", |a, b, _| u32::from_le_bytes([a as u8, b as u8, (b >> 24) as u8, (b >> 24) as u8])),
-    ("dp4a.u32.u32 d, a, b, c", |a, b, c| a.to_le_bytes().iter().zip(b.to_le_bytes()).fold(c, |sum, (&x, y)| sum.wrapping_add(x as u32 * y as u32))),
-    ("setp.lt.s32 q, a, b; selp.b32 d, c, a, q", |a, b, c| if (a as i32) < b as i32 { c } else { a }),
-    ("setp.hs.u32 q, a, b; mov.b32 d, a; @!q add.s32 d, b, c", |a, b, c| if a >= b { a } else { b.wrapping_add(c) }),
-    ("add.cc.u32 a, a, 0xfffffff0; addc.u32 d, b, c", |a, b, c| b.wrapping_add(c).wrapping_add((a >= 16) as u32)),
-    ("sub.cc.u32 a, a, b; subc.u32 d, c, 0", |a, b, c| c.wrapping_sub((a < b) as u32)),
-    ("mul.lo.s32 a, a, 9; cvt.s32.s8 d, a", |a, _, _| a.wrapping_mul(9) as i8 as u32),
-    ("sub.s32 a, a, 9; cvt.sat.u8.s32 d, a", |a, _, _| (a.wrapping_sub(9) as i32).clamp(0, 255) as u32),
-    ("mov.b64 w, {a, b}; shr.u64 w, w, 30; cvt.u32.u64 d, w", |a, b, _| (((b as u64) << 32 | a as u64) >> 30) as u32),
-    ("cvt.rn.f32.s32 f, a; mul.f32 f, f, 0f3ECCCCCD; cvt.rmi.s32.f32 d, f", |a, _, _| (a as i32 as f32 * 0.4).floor() as i32 as u32),
-    ("cvt.rn.f32.u32 f, a; sqrt.rn.f32 f, f; cvt.rni.u32.f32 d, f", |a, _, _| (a as f32).sqrt().round_ties_even() as u32),
+    ("add.s32 d, a, b", "a + b", |a, b, _| a.wrapping_add(b)),
+    ("add.s32 d, a, b", "a + b", |a, b, _| a.wrapping_add(b)),
+    ("sub.s32 d, a, b", "a - b", |a, b, _| a.wrapping_sub(b)),
+    ("mad.lo.s32 d, a, b, c", "a * b + c", |a, b, c| a.wrapping_mul(b).wrapping_add(c)),
+    ("mul.lo.s32 d, a, b", "a * b", |a, b, _| a.wrapping_mul(b)),
+    ("xor.b32 d, a, b", "a ^ b", |a, b, _| a ^ b),
+    ("and.b32 d, a, b", "a & b", |a, b, _| a & b),
+    ("or.b32 d, a, b", "a | b", |a, b, _| a | b),
+    ("or.b32 b, b, 1; div.u32 d, a, b", "a / (b | 1)", |a, b, _| a / (b | 1)),
+    ("or.b32 b, b, 1; rem.u32 d, a, b", "a % (b | 1)", |a, b, _| a % (b | 1)),
+    ("sub.s32 a, a, 40; div.s32 d, a, 7", "int(a - 40) / 7", |a, _, _| (a.wrapping_sub(40) as i32 / 7) as u32),
+    ("sub.s32 a, a, 40; rem.s32 d, a, 5", "int(a - 40) % 5", |a, _, _| (a.wrapping_sub(40) as i32 % 5) as u32),
+    ("shl.b32 d, a, b", "b < 32 ? a << b : 0", |a, b, _| a.checked_shl(b).unwrap_or(0)),
+    ("shr.u32 d, a, b", "b < 32 ? a >> b : 0", |a, b, _| a.checked_shr(b).unwrap_or(0)),
+    ("neg.s32 a, a; shr.s32 d, a, b", "int(-a) >> min(b, 31u)", |a, b, _| (a.wrapping_neg() as i32 >> b.min(31)) as u32),
+    ("mul.hi.u32 d, a, 0xaaaaaaab", "__umulhi(a, 0xaaaaaaab)", |a, _, _| ((a as u64 * 0xaaaaaaab) >> 32) as u32),
+    ("mul.hi.s32 d, a, -1840700269", "__mulhi(a, -1840700269)", |a, _, _| ((a as i32 as i64 * -1840700269) >> 32) as u32),
+    ("mul24.lo.u32 d, a, b", "__umul24(a, b)", |a, b, _| (a & 0xffffff).wrapping_mul(b & 0xffffff)),
+    ("min.s32 d, a, b", "min(int(a), int(b))", |a, b, _| (a as i32).min(b as i32) as u32),
+    ("max.u32 d, a, b", "max(a, b)", |a, b, _| a.max(b)),
+    ("sub.s32 a, a, b; abs.s32 d, a", "int(a - b) < 0 ? b - a : a - b", |a, b, _| (a.wrapping_sub(b) as i32).unsigned_abs()),
+    ("sad.u32 d, a, b, c", "(a > b ? a - b : b - a) + c", |a, b, c| a.abs_diff(b).wrapping_add(c)),
+    ("popc.b32 d, a", "__popc(a)", |a, _, _| a.count_ones()),
+    ("clz.b32 d, a", "__clz(a)", |a, _, _| a.leading_zeros()),
+    ("bfind.u32 d, a", "31 - __clz(a)", |a, _, _| a.checked_ilog2().unwrap_or(u32::MAX)),
+    ("brev.b32 a, a; shr.u32 d, a, 24", "__brev(a) >> 24", |a, _, _| a.reverse_bits() >> 24),
+    ("bfe.u32 d, a, 1, 3", "a >> 1 & 7", |a, _, _| a >> 1 & 7),
+    ("bfe.s32 d, a, 2, 2", "int(a << 28) >> 30", |a, _, _| ((a << 28) as i32 >> 30) as u32),
+    ("bfi.b32 d, a, b, 2, 3", "(b & ~0x1c) | (a << 2 & 0x1c)", |a, b, _| b & !0x1c | a << 2 & 0x1c),
+    ("shf.r.wrap.b32 d, a, b, c", "(u64(b) << 32 | a) >> (c & 31)", |a, b, c| (((b as u64) << 32 | a as u64) >> (c & 31)) as u32),
+    ("shf.l.clamp.b32 d, a, b, c", "(u64(b) << 32 | a) << min(c, 32u) >> 32", |a, b, c| (((b as u64) << 32 | a as u64) << c.min(32) >> 32) as u32),
+    ("lop3.b32 d, a, b, c, 0xe8", "(a & b) | (a & c) | (b & c)", |a, b, c| a & b | a & c | b & c),
+    ("prmt.b32 d, a, b, 0x7740", "(a & 255) | (b & 255) << 8 | b >> 24 << 16 | b >> 24 << 24", |a, b, _| u32::from_le_bytes([a as u8, b as u8, (b >> 24) as u8, (b >> 24) as u8])),
+    ("dp4a.u32.u32 d, a, b, c", "c + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) + (a >> 16 & 255) * (b >> 16 & 255) + (a >> 24) * (b >> 24)", |a, b, c| a.to_le_bytes().iter().zip(b.to_le_bytes()).fold(c, |sum, (&x, y)| sum.wrapping_add(x as u32 * y as u32))),
+    ("setp.lt.s32 q, a, b; selp.b32 d, c, a, q", "int(a) < int(b) ? c : a", |a, b, c| if (a as i32) < b as i32 { c } else { a }),
+    ("setp.hs.u32 q, a, b; mov.b32 d, a; @!q add.s32 d, b, c", "a >= b ? a : b + c", |a, b, c| if a >= b { a } else { b.wrapping_add(c) }),
+    ("add.cc.u32 a, a, 0xfffffff0; addc.u32 d, b, c", "b + c + (a >= 16)", |a, b, c| b.wrapping_add(c).wrapping_add((a >= 16) as u32)),
+    ("sub.cc.u32 a, a, b; subc.u32 d, c, 0", "c - (a < b)", |a, b, c| c.wrapping_sub((a < b) as u32)),
+    ("mul.lo.s32 a, a, 9; cvt.s32.s8 d, a", "(signed char)(a * 9)", |a, _, _| a.wrapping_mul(9) as i8 as u32),
+    ("sub.s32 a, a, 9; cvt.sat.u8.s32 d, a", "min(max(int(a - 9), 0), 255)", |a, _, _| (a.wrapping_sub(9) as i32).clamp(0, 255) as u32),
+    ("mov.b64 w, {a, b}; shr.u64 w, w, 30; cvt.u32.u64 d, w", "(u64(b) << 32 | a) >> 30", |a, b, _| (((b as u64) << 32 | a as u64) >> 30) as u32),
+    ("cvt.rn.f32.s32 f, a; mul.f32 f, f, 0f3ECCCCCD; cvt.rmi.s32.f32 d, f", "int(floorf(int(a) * 0.4f))", |a, _, _| (a as i32 as f32 * 0.4).floor() as i32 as u32),
+    ("cvt.rn.f32.u32 f, a; sqrt.rn.f32 f, f; cvt.rni.u32.f32 d, f", "unsigned(rintf(sqrtf(a)))", |a, _, _| (a as f32).sqrt().round_ties_even() as u32),
 ];
 
 #[derive(Clone, Copy)]
@@ -209,7 +209,7 @@ impl Kernel {
         for statement in statements {
             let at = text.len();
             let line = match statement {
-                Statement::Set(variable, (ptx, _), operands) => {
+                Statement::Set(variable, (ptx, ..), operands) => {
                     let [a, b, c] = operands.map(|operand| match operand {
                         Operand::Variable(index) => format!("v{index}"),
                         Operand::Number(number) => number.to_string(),

@@ -4,6 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::kernel::{Access, Index, Kernel, Operand, Space, Statement, VARIABLES};
 
+#[derive(Clone, Copy)]
+pub struct Chip {
+    pub name: &'static str,
+    pub lanes: u32,
+    /// The bytes of a sector or a line.
+    pub granule: u32,
+}
+
 /// For an access, a warp and the turns of the loops around it: each lane's address.
 type Requests = BTreeMap<(usize, u32, Vec<u32>), BTreeMap<u32, u32>>;
 
@@ -45,7 +53,7 @@ impl Thread<'_> {
             let holds = |&(variable, bound): &(usize, u32)| self.variables[variable] & 7 < bound;
             let mut next = Next::On;
             match statement {
-                Statement::Set(variable, (_, function), operands) => {
+                Statement::Set(variable, (.., function), operands) => {
                     let [a, b, c] = operands.map(|operand| match operand {
                         Operand::Variable(index) => self.variables[index],
                         Operand::Number(number) => number,
@@ -88,17 +96,54 @@ impl Thread<'_> {
     }
 }
 
+/// Every group takes a pass, whether or not it has a lane.
+fn passes(chip: Chip, access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize, usize) {
+    let runs = |length: u32| {
+        (0..32 / length).map(|nth| (nth * length..(nth + 1) * length).collect()).collect()
+    };
+    let of_32: Vec<Vec<u32>> = match (access.bytes, access.is_load) {
+        (16, true) => [(0, 20), (4, 16), (8, 28), (12, 24)]
+            .map(|(a, b)| (a..a + 4).chain(b..b + 4).collect())
+            .to_vec(),
+        (16, false) => runs(8),
+        (8, _) => runs(16),
+        _ => runs(32),
+    };
+    let deepest = |half: u32, group: &Vec<u32>| {
+        let starts = group.iter().filter_map(|lane| addresses.get(&(lane + 32 * half)));
+        let words: BTreeSet<u32> =
+            starts.flat_map(|&start| start..start + access.bytes).map(|at| at / 4).collect();
+        (0..32)
+            .map(|bank| words.iter().filter(|&word| word % 32 == bank).count())
+            .fold(1, usize::max)
+    };
+    let each: Vec<usize> = (0..chip.lanes / 32)
+        .flat_map(|half| of_32.iter().map(move |group| deepest(half, group)))
+        .collect();
+    (each.iter().sum(), each.len())
+}
+
 /// The cost and the ideal of one request.
-fn count(access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize, usize) {
+fn count(chip: Chip, access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize, usize) {
     let bytes = addresses
         .iter()
         .flat_map(|(&lane, &start)| (start..start + access.bytes).map(move |at| (lane, at)));
     if access.space != Space::Shared {
         let place = |(lane, at): (u32, u32)| {
-            if access.space == Space::Local { at / 4 * 128 + lane * 4 + at % 4 } else { at }
+            if access.space == Space::Local {
+                at / 4 * 4 * chip.lanes + lane * 4 + at % 4
+            } else {
+                at
+            }
         };
-        let sectors = bytes.map(|byte| place(byte) / 32).collect::<BTreeSet<_>>().len();
-        return (sectors, sectors.min((addresses.len() * access.bytes as usize).div_ceil(32)));
+        let sectors = bytes.map(|byte| place(byte) / chip.granule).collect::<BTreeSet<_>>().len();
+        return (
+            sectors,
+            sectors.min((addresses.len() * access.bytes as usize).div_ceil(chip.granule as usize)),
+        );
+    }
+    if chip.name.starts_with("gfx") {
+        return passes(chip, access, addresses);
     }
     let pairs_with = |bit: u32| {
         addresses
@@ -123,12 +168,12 @@ fn count(access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize, usize) {
 }
 
 /// The requests, the cost and the ideal of each access over the launch, with the data of that number.
-pub fn costs(kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
+pub fn costs(chip: Chip, kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
     let [width, height, depth] = kernel.block;
     let mut requests = Requests::new();
     for block in 0..kernel.grid {
         for thread in 0..width * height * depth {
-            let (warp, lane) = (block * 32 + thread / 32, thread % 32);
+            let (warp, lane) = (block * 32 + thread / chip.lanes, thread % chip.lanes);
             let variables = [
                 thread % width,
                 thread / width % height,
@@ -154,7 +199,7 @@ pub fn costs(kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
     }
     let mut sums = vec![[0.0; 3]; kernel.accesses.len()];
     for ((number, ..), addresses) in &requests {
-        let (cost, ideal) = count(&kernel.accesses[*number], addresses);
+        let (cost, ideal) = count(chip, &kernel.accesses[*number], addresses);
         sums[*number].iter_mut().zip([1, cost, ideal]).for_each(|(sum, more)| *sum += more as f64);
     }
     sums

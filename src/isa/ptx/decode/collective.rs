@@ -73,13 +73,6 @@ impl<'m> Decoder<'m> {
             .try_for_each(|(to, value)| self.assign(to, value))
     }
 
-    /// Unlike other temporaries this keeps the guard, which decides who takes part.
-    fn across(&mut self, func: Across, value: Reg, among: Reg) -> Reg {
-        let to = self.new_register();
-        self.push(Op::Across { func, to, value, among });
-        to
-    }
-
     /// The value that a `shfl` fetches, and whether its lane was in range.
     fn shuffle(&mut self, instruction: &'m Instruction) -> Option<[Reg; 2]> {
         const CHOOSE: Func = Func::Table(0xca);

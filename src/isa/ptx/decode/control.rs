@@ -5,12 +5,7 @@ use std::collections::HashMap;
 use super::{Decoded, Decoder, Frame};
 use crate::isa::ptx::operand::Operand;
 use crate::isa::ptx::syntax::{Function, Instruction, Meaning};
-use crate::isa::{Block, BlockId, End, Func, Op, Reg, Relation, Ty, address};
-
-/// Past these limits a call is not followed, and a run that reaches it is marked as cut short.
-const DEEPEST_CALL: usize = 64;
-const DEEPEST_RECURSION: usize = 8;
-const MOST_INSTRUCTIONS: usize = 500_000;
+use crate::isa::{BlockId, End, Func, Op, Reg, Relation, Ty, address};
 
 impl<'m> Decoder<'m> {
     pub(super) fn enter(&mut self, function: &'m Function, on_return: End) {
@@ -40,11 +35,11 @@ impl<'m> Decoder<'m> {
                 self.end_block(End::Jump(labelled), labelled);
             }
             if let Some(instruction) = function.instructions.get(index) {
-                self.statement = index;
+                self.code.statement = index;
                 self.instruction(instruction);
             }
         }
-        self.program.blocks[self.block].end = self.frame().on_return;
+        self.code.program.blocks[self.code.block].end = self.frame().on_return;
     }
 
     pub(super) fn control(&mut self, instruction: &'m Instruction) -> Decoded {
@@ -56,7 +51,7 @@ impl<'m> Decoder<'m> {
             "trap" => Some(End::Trap),
             _ => None,
         };
-        if let Some(condition) = self.guard.take() {
+        if let Some(condition) = self.code.guard.take() {
             let then = match simple {
                 Some(End::Jump(target)) => target,
                 _ => self.new_block(simple.unwrap_or(End::Jump(next))),
@@ -74,16 +69,6 @@ impl<'m> Decoder<'m> {
             self.end_block(end.unwrap_or(End::Jump(next)), next);
         }
         Some(())
-    }
-
-    fn new_block(&mut self, end: End) -> BlockId {
-        self.program.blocks.push(Block::ending(end));
-        self.program.blocks.len() - 1
-    }
-
-    fn end_block(&mut self, end: End, next: BlockId) {
-        self.program.blocks[self.block].end = end;
-        self.block = next;
     }
 
     /// The blocks that a `bra` or a `brx.idx` can go to.
@@ -144,7 +129,7 @@ impl<'m> Decoder<'m> {
                 let index = self.module.functions.iter().position(|f| f.symbol == callee.symbol)?;
                 let entry = self.new_block(End::Exit);
                 self.branch_if_equal(pointer, Ty::U64, address::FUNCTIONS + index as u64, entry);
-                let rest = std::mem::replace(&mut self.block, entry);
+                let rest = std::mem::replace(&mut self.code.block, entry);
                 let end = self.inline(callee, arguments, results, next);
                 self.end_block(end, rest);
             }
@@ -166,13 +151,10 @@ impl<'m> Decoder<'m> {
     ) -> End {
         let recursion =
             self.frames.iter().filter(|frame| frame.function.symbol == callee.symbol).count();
-        if self.frames.len() > DEEPEST_CALL
-            || recursion > DEEPEST_RECURSION
-            || self.decoded > MOST_INSTRUCTIONS
-        {
+        if !self.may_inline(self.frames.len(), recursion) {
             return End::GiveUp;
         }
-        let (scope, line) = (self.scope, self.line);
+        let (scope, line) = (self.scope, self.code.line);
         let back = self.new_block(End::Exit);
         let actual: Vec<_> =
             arguments.iter().chain(results).map(|operand| self.actual(operand)).collect();
@@ -180,7 +162,7 @@ impl<'m> Decoder<'m> {
         let returned = self.bind_parameters(actual);
         self.body();
         self.frames.pop();
-        (self.scope, self.line, self.guard, self.block) = (scope, line, None, back);
+        (self.scope, self.code.line, self.code.guard, self.code.block) = (scope, line, None, back);
         for (result, value) in results.iter().zip(returned) {
             value.and_then(|value| self.assign(result, value));
         }

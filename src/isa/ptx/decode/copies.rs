@@ -19,7 +19,7 @@ fn matrix_shape(instruction: &Instruction) -> Option<Vec<u32>> {
 
 impl<'m> Decoder<'m> {
     /// Returns `None` even for what it knows, wherever the results are loaded data.
-    pub(super) fn copy(&mut self, instruction: &'m Instruction) -> Decoded {
+    pub(super) fn copy_or_tile(&mut self, instruction: &'m Instruction) -> Decoded {
         match instruction.name() {
             "cp" if spaces(instruction).count() < 2 => self.push(Op::Barrier),
             "cp" if instruction.has("bulk") => self.bulk_copy(instruction)?,
@@ -82,7 +82,7 @@ impl<'m> Decoder<'m> {
         let to = self.address(instruction.operand(0), Some(Space::Shared))?;
         let from = self.address(instruction.operand(1), Some(Space::Global))?;
         // A lane that is to read no bytes reads nothing, and writes zeros.
-        let guard = self.guard;
+        let guard = self.code.guard;
         if instruction.operands.len() > 3 + usize::from(instruction.has("L2::cache_hint")) {
             let (operand, function) = (instruction.operand(3), self.frame().function);
             let is_tested =
@@ -91,13 +91,13 @@ impl<'m> Decoder<'m> {
             let relation = if is_ignore_flag { Relation::EQUAL } else { Relation::DIFFERENT };
             let value = self.value(operand, Ty::U32);
             let reads = self.compute(Func::Compare(relation), Ty::U32, &[value]);
-            self.guard =
+            self.code.guard =
                 Some(guard.map_or(reads, |guard| {
                     self.compute(Func::And, Ty::PREDICATE, &[guard, reads])
                 }));
         }
         self.access(Direction::Load, from, bytes as u32, Shape::Lanes, ZERO);
-        self.guard = guard;
+        self.code.guard = guard;
         self.access(Direction::Store, to, bytes as u32, Shape::AsyncLanes, ZERO);
         Some(())
     }

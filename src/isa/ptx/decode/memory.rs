@@ -3,9 +3,7 @@
 use super::{Decoded, Decoder};
 use crate::isa::ptx::operand::Operand;
 use crate::isa::ptx::syntax::{Instruction, Storage, storage_named, type_named, vector_named};
-use crate::isa::{
-    Address, Direction, Func, Op, Reg, Relation, Shape, Site, Space, Ty, ZERO, address,
-};
+use crate::isa::{Address, Direction, Func, Op, Relation, Shape, Space, Ty, ZERO, address};
 
 /// The state spaces among an instruction's modifiers, in order.
 pub fn spaces(instruction: &Instruction) -> impl Iterator<Item = Space> {
@@ -45,7 +43,7 @@ impl<'m> Decoder<'m> {
         let may_fuse =
             space == Some(Space::Shared) && direction != Direction::Atomic && !is_ordered;
         let site = self.access(direction, at, bytes, Shape::Lanes, ZERO);
-        self.program.sites[site].fusable =
+        self.code.program.sites[site].fusable =
             (may_fuse && element >= narrowest_fused).then_some(element);
 
         if direction == Direction::Atomic || ty.bits > 64 {
@@ -55,31 +53,6 @@ impl<'m> Decoder<'m> {
             return None;
         }
         self.move_data(direction, at, data, Ty { bits: 8 * element, ..ty })
-    }
-
-    /// Adds a site and the step that costs it.
-    pub(super) fn access(
-        &mut self,
-        direction: Direction,
-        at: Address,
-        bytes: u32,
-        shape: Shape,
-        extent: Reg,
-    ) -> usize {
-        let site = self.program.sites.len();
-        let (line, statement, space) = (self.line, self.statement, at.space);
-        self.program.sites.push(Site {
-            line,
-            statement,
-            direction,
-            space,
-            bytes,
-            shape,
-            fusable: None,
-            fused_into: None,
-        });
-        self.push(Op::Access { site, at, extent });
-        site
     }
 
     fn move_data(

@@ -17,7 +17,9 @@ use std::collections::HashMap;
 use super::layout::Layout;
 use super::operand::Operand;
 use super::syntax::{Function, Instruction, Module, type_named};
-use crate::isa::{Block, BlockId, End, Func, Op, Program, Reg, Step, Ty, ZERO};
+use crate::arch::Hardware;
+use crate::isa::builder::{Builder, decodes_into_builder};
+use crate::isa::{BlockId, End, Func, Op, Program, Reg, Ty, ZERO};
 use parameters::{Parameter, Passed};
 
 /// `None` where an instruction is not one that we know, in a form that we know.
@@ -25,22 +27,17 @@ type Decoded = Option<()>;
 
 struct Decoder<'m> {
     module: &'m Module,
-    program: Program,
+    code: Builder,
     layout: Layout,
-    constants: HashMap<u64, Reg>,
     cast_to_global: Vec<Reg>,
     passed: Vec<Passed>,
     /// The kernel, then each call that is being inlined.
     frames: Vec<Frame<'m>>,
-    decoded: usize,
-    newest_temporary: Reg,
-    block: BlockId,
     /// Of the current instruction.
-    guard: Option<Reg>,
-    statement: usize,
     scope: usize,
-    line: u32,
 }
+
+decodes_into_builder!(Decoder);
 
 /// One inlined copy of a function.
 struct Frame<'m> {
@@ -60,28 +57,14 @@ struct Frame<'m> {
 
 /// The program, and the registers in it that the code casts to global pointers.
 pub fn decode(module: &Module, kernel: &Function) -> (Program, Vec<Reg>) {
-    let mut program = Program { registers: 1, constants: vec![(ZERO, 0)], ..Program::default() };
-    program.blocks.push(Block::ending(End::Exit));
-    let mut decoder = Decoder {
-        module,
-        layout: Layout::new(module, kernel, &mut program),
-        program,
-        constants: HashMap::from([(0, ZERO)]),
-        cast_to_global: Vec::new(),
-        passed: Vec::new(),
-        frames: Vec::new(),
-        decoded: 0,
-        newest_temporary: ZERO,
-        block: 0,
-        guard: None,
-        statement: 0,
-        scope: 0,
-        line: kernel.first_line,
-    };
+    let mut code = Builder::new(Hardware::default(), kernel.first_line);
+    let layout = Layout::new(module, kernel, &mut code.program);
+    let (cast_to_global, passed, frames) = (Vec::new(), Vec::new(), Vec::new());
+    let mut decoder = Decoder { module, code, layout, cast_to_global, passed, frames, scope: 0 };
     decoder.enter(kernel, End::Exit);
     decoder.bind_arguments();
     decoder.body();
-    (decoder.program, decoder.cast_to_global)
+    (decoder.code.program, decoder.cast_to_global)
 }
 
 /// The types among an instruction's modifiers, in order. `None` if we can't compute in one.
@@ -100,15 +83,14 @@ impl<'m> Decoder<'m> {
     }
 
     fn instruction(&mut self, instruction: &'m Instruction) {
-        self.decoded += 1;
-        self.program.blocks[self.block].instructions += 1;
-        (self.scope, self.line) = (instruction.scope, instruction.line);
-        self.guard = instruction.guard.as_ref().map(|guard| self.value(guard, Ty::PREDICATE));
+        self.start_instruction(instruction.line);
+        self.scope = instruction.scope;
+        self.code.guard = instruction.guard.as_ref().map(|guard| self.value(guard, Ty::PREDICATE));
         let decoded = match instruction.name() {
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" => self.control(instruction),
             "ld" | "ldu" | "st" | "atom" | "red" | "cvta" | "isspacep" => self.memory(instruction),
             "cp" | "ldmatrix" | "stmatrix" | "wmma" | "wgmma" | "tex" | "tld4" | "suld"
-            | "sust" | "sured" => self.copy(instruction),
+            | "sust" | "sured" => self.copy_or_tile(instruction),
             "bar" | "barrier" | "membar" | "fence" | "mbarrier" | "shfl" | "vote" | "match"
             | "redux" | "activemask" | "elect" => self.collective(instruction),
             name => match self.arithmetic(instruction).or_else(|| self.bits(instruction)) {
@@ -142,66 +124,19 @@ impl<'m> Decoder<'m> {
         }
     }
 
-    fn new_register(&mut self) -> Reg {
-        self.program.registers += 1;
-        self.program.registers as Reg - 1
-    }
-
-    fn constant(&mut self, value: u64) -> Reg {
-        if let Some(&register) = self.constants.get(&value) {
-            return register;
-        }
-        let register = self.new_register();
-        self.constants.insert(value, register);
-        self.program.constants.push((register, value));
-        register
-    }
-
-    /// Adds a step under the instruction's guard.
-    fn push(&mut self, op: Op) {
-        self.program.blocks[self.block].steps.push(Step { op, guard: self.guard, line: self.line });
-    }
-
-    /// Adds a step that writes a new register, which needs no guard.
-    fn temporary(&mut self, op: impl FnOnce(Reg) -> Op) -> Reg {
-        let to = self.new_register();
-        self.newest_temporary = to;
-        self.program.blocks[self.block].steps.push(Step {
-            op: op(to),
-            guard: None,
-            line: self.line,
-        });
-        to
-    }
-
-    fn compute(&mut self, func: Func, ty: Ty, from: &[Reg]) -> Reg {
-        let from = [0, 1, 2].map(|index| from.get(index).copied().unwrap_or(ZERO));
-        self.temporary(|to| Op::Compute { func, ty, to, from })
-    }
-
-    /// `func` of a register and a number.
-    fn with(&mut self, func: Func, ty: Ty, register: Reg, number: u64) -> Reg {
-        let number = self.constant(number);
-        self.compute(func, ty, &[register, number])
-    }
-
-    fn not(&mut self, ty: Ty, register: Reg) -> Reg {
-        self.with(Func::Xor, ty, register, u64::MAX)
-    }
-
     /// Writes the instruction's result. The sink `_` takes it and does nothing.
     fn assign(&mut self, result: &'m Operand, value: Reg) -> Decoded {
         if let Some(to) = self.register(result) {
-            self.push(Op::Compute { func: Func::Copy, ty: Ty::U64, to, from: [value, ZERO, ZERO] });
+            self.copy(to, value);
         }
         Some(())
     }
 
     /// Like `assign`, for a `value` that nothing else reads: its step writes the result itself.
     fn finish(&mut self, result: &'m Operand, value: Reg) -> Decoded {
-        let (to, guard) = (self.register(result)?, self.guard);
-        match self.program.blocks[self.block].steps.last_mut() {
-            Some(last) if self.newest_temporary == value && last.written() == Some(value) => {
+        let (to, guard) = (self.register(result)?, self.code.guard);
+        match self.code.program.blocks[self.code.block].steps.last_mut() {
+            Some(last) if self.code.newest_temporary == value && last.written() == Some(value) => {
                 *last.registers().0? = to;
                 last.guard = guard;
                 Some(())

@@ -69,12 +69,7 @@ impl<'m> Decoder<'m> {
                 }
                 Actual::Value(value) => {
                     let to = self.named_register(0, &declared.name);
-                    self.push(Op::Compute {
-                        func: Func::Copy,
-                        ty: Ty::U64,
-                        to,
-                        from: [value, ZERO, ZERO],
-                    });
+                    self.copy(to, value);
                     Some(to)
                 }
             });
@@ -100,7 +95,7 @@ impl<'m> Decoder<'m> {
         };
         self.passed[index].unseen = Some(value);
         for Field { register: to, .. } in self.passed[index].fields.clone() {
-            self.push(Op::Compute { func: Func::Copy, ty: Ty::U64, to, from: [value, ZERO, ZERO] });
+            self.copy(to, value);
         }
     }
 
@@ -156,7 +151,7 @@ impl<'m> Decoder<'m> {
         let Parameter::OfCall(index) = parameter else { return Some(ZERO) };
         let declared =
             function.parameters.iter().find(|p| Some(p.name.as_str()) == source.as_name())?;
-        let start = self.layout.allocate(declared, Space::Local, &mut self.program);
+        let start = self.layout.allocate(declared, Space::Local, &mut self.code.program);
         let base = self.constant(start);
         for Field { offset, bits, register } in self.passed[index].fields.clone() {
             let at = Address { space: Some(Space::Local), base, offset };
@@ -239,11 +234,18 @@ impl<'m> Decoder<'m> {
 
     fn argument(&mut self, parameter: usize, offset: Option<u32>, ty: Ty) -> usize {
         let is_pointer = self.frames[0].function.parameters[parameter].is_pointer;
-        let arguments = &mut self.program.arguments;
+        let arguments = &mut self.code.program.arguments;
         let is_same =
             |a: &Argument| (a.parameter, a.offset, a.ty.bits) == (parameter, offset, ty.bits);
         arguments.iter().position(is_same).unwrap_or_else(|| {
-            arguments.push(Argument { parameter, offset, ty, is_pointer, matters: false });
+            arguments.push(Argument {
+                parameter,
+                offset,
+                ty,
+                is_pointer,
+                is_register: false,
+                matters: false,
+            });
             arguments.len() - 1
         })
     }

@@ -79,10 +79,6 @@ impl<'m> Decoder<'m> {
         std::array::from_fn(|index| self.value(instruction.operand(index + 1), ty))
     }
 
-    pub(super) fn unknown(&mut self, common: bool) -> Reg {
-        self.temporary(|to| Op::Unknown { to, common })
-    }
-
     /// The value of a name, without the constant added to it.
     fn base(&mut self, operand: &'m Operand) -> Reg {
         if let Some(register) = self.register(operand) {
@@ -126,27 +122,16 @@ impl<'m> Decoder<'m> {
             return Some((Space::Unknown, address::FUNCTIONS + index as u64));
         };
         let address = match space {
-            Space::Global => {
-                let globals = &mut self.program.globals;
-                address::of_global(globals.iter().position(|known| known == name).unwrap_or_else(
-                    || {
-                        globals.push(name.to_owned());
-                        globals.len() - 1
-                    },
-                ))
-            }
+            Space::Global => self.global(name),
             Space::Local => {
                 let offsets = &mut self.frames.last_mut()?.local_offsets;
-                let allocate = || self.layout.allocate(variable, Space::Local, &mut self.program);
+                let allocate =
+                    || self.layout.allocate(variable, Space::Local, &mut self.code.program);
                 *offsets.entry(own_index?).or_insert_with(allocate)
             }
             _ => self.layout.offset(variable)?,
         };
         Some((*space, address))
-    }
-
-    pub(super) fn lane(&mut self) -> Reg {
-        self.temporary(|to| Op::Special { to, which: Special::Lane })
     }
 
     /// The mask of the lanes below this one, or up to and with it.
@@ -161,11 +146,11 @@ impl<'m> Decoder<'m> {
         let axis = ["x", "y", "z"].iter().position(|&own| own == axis);
         let which = match (name, axis) {
             ("%tid", Some(axis)) => {
-                self.program.reads_thread[axis] = true;
+                self.code.program.reads_thread[axis] = true;
                 Special::Thread(axis)
             }
             ("%ctaid", Some(axis)) => {
-                self.program.reads_block[axis] = true;
+                self.code.program.reads_block[axis] = true;
                 Special::Block(axis)
             }
             ("%ntid", Some(axis)) => Special::BlockSize(axis),

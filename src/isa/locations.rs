@@ -54,7 +54,7 @@ pub fn inlining_chains(text: &str) -> Vec<(u32, Vec<Place>)> {
     // Triton counts lines upward within a block of inline assembly. Only the first is real.
     let mut locations_in_block: Option<u32> = None;
     for (number, line) in (1..).zip(text.lines()) {
-        let (code, comment) = line.split_once("//").unwrap_or((line, ""));
+        let (code, comment) = line.split_once("//").or(line.split_once(';')).unwrap_or((line, ""));
         match comment.trim() {
             "begin inline asm" => locations_in_block = Some(0),
             "end inline asm" => locations_in_block = None,

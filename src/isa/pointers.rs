@@ -1,9 +1,9 @@
-//! Tells which 64-bit arguments are pointers, since nvcc declares them as integers.
+//! Tells which arguments are pointers: nvcc declares them as integers, and structs hide them.
 //!
 //! An argument is a pointer if it reaches an address by nothing but additions. Of two that are
 //! added together, one known to be a pointer wins, and otherwise the earlier.
 
-use crate::isa::{Func, Op, Program, Reg, Space, address};
+use crate::isa::{Argument, Func, Op, Program, Reg, Space, ZERO, address};
 
 /// What a register may be an offset from.
 #[derive(Clone, Default, PartialEq)]
@@ -29,21 +29,24 @@ impl Bases {
     }
 }
 
-pub fn mark(program: &mut Program, cast_to_global: &[Reg]) {
+/// Where a pointer takes two registers, the argument that is marked is its upper half.
+pub fn mark(program: &mut Program, cast_to_global: &[Reg], may_be_pointer: fn(&Argument) -> bool) {
     let dereferenced = program.steps().filter_map(|step| match step.op {
-        Op::Access { at, .. } if matches!(at.space, None | Some(Space::Global)) => Some(at.base),
+        Op::Access { at, .. } if matches!(at.space, None | Some(Space::Global | Space::Scalar)) => {
+            Some(at.base)
+        }
         _ => None,
     });
     // A cast is the better evidence, so it goes first.
     for addresses in [cast_to_global, &dereferenced.collect::<Vec<Reg>>()] {
-        let bases = bases_of_registers(program);
+        let bases = bases_of_registers(program, may_be_pointer);
         for &index in addresses.iter().flat_map(|&register| &bases[register as usize].arguments) {
             program.arguments[index].is_pointer = true;
         }
     }
 }
 
-fn bases_of_registers(program: &Program) -> Vec<Bases> {
+fn bases_of_registers(program: &Program, may_be_pointer: fn(&Argument) -> bool) -> Vec<Bases> {
     let mut bases = vec![Bases::default(); program.registers];
     for &(register, value) in &program.constants {
         bases[register as usize].is_known_pointer = address::space(value) != Space::Unknown;
@@ -54,16 +57,20 @@ fn bases_of_registers(program: &Program) -> Vec<Bases> {
         let (to, new) = match step.op {
             Op::Argument { to, index } => {
                 let argument = &program.arguments[index];
-                let may_be_pointer = !argument.is_pointer && argument.ty.bits == 64;
+                let may_be_pointer = !argument.is_pointer && may_be_pointer(argument);
                 let arguments = Vec::from_iter(may_be_pointer.then_some(index));
                 (to, Bases { is_known_pointer: argument.is_pointer, arguments })
             }
-            Op::Compute { func, ty, to, from: [a, b, _] } if ty.bits == 64 => match func {
-                Func::Copy | Func::Sub | Func::And => (to, of(a).clone()),
-                Func::Add | Func::Or => (to, of(a).sum(of(b))),
-                Func::Select => (to, of(a).either(of(b))),
-                _ => continue,
-            },
+            Op::Compute { func, ty, to, from: [a, b, _] } if ty.bits >= program.register_bits() => {
+                match func {
+                    Func::Pack => (to, of(b).clone()),
+                    Func::Shl if b == ZERO => (to, of(a).clone()),
+                    Func::High | Func::Copy | Func::Sub | Func::And => (to, of(a).clone()),
+                    Func::Add | Func::Or => (to, of(a).sum(of(b))),
+                    Func::Select => (to, of(a).either(of(b))),
+                    _ => continue,
+                }
+            }
             _ => continue,
         };
         bases[to as usize] = new.either(of(to));

@@ -1,6 +1,6 @@
 //! Which registers each block may read before it writes them.
 
-use crate::isa::{End, Program, Reg};
+use super::{End, Program, Reg};
 
 /// For each block, sorted.
 pub fn live_on_entry(program: &Program) -> Vec<Vec<Reg>> {

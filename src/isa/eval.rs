@@ -1,14 +1,13 @@
 //! The lane functions on known numbers.
 
-use super::value::Lanes;
-use crate::isa::{Func, Kind, LANES, Relation, Rounding, Ty};
+use super::{Func, Kind, Relation, Rounding, Ty};
 
 /// `func` in every lane. The common functions get a loop of their own, which vectorizes.
 #[inline(always)]
-pub fn in_lanes(func: Func, ty: Ty, [a, b, c]: [&Lanes; 3]) -> Lanes {
+pub fn in_lanes<const N: usize>(func: Func, ty: Ty, [a, b, c]: [&[u64; N]; 3]) -> [u64; N] {
     macro_rules! each {
         ($evaluate:ident, $func:expr) => {{
-            let mut lanes = [0; LANES];
+            let mut lanes = [0; N];
             for (lane, result) in lanes.iter_mut().enumerate() {
                 *result = $evaluate($func, ty, a[lane], b[lane], c[lane]);
             }
@@ -25,6 +24,8 @@ pub fn in_lanes(func: Func, ty: Ty, [a, b, c]: [&Lanes; 3]) -> Lanes {
         // Most addresses come from this one.
         Func::MulWide if ty == Ty::S32 => each!(signed_product, func),
         Func::MulWide => each!(integer, Func::MulWide),
+        Func::Pack => each!(integer, Func::Pack),
+        Func::High => each!(integer, Func::High),
         Func::And => each!(integer, Func::And),
         Func::Or => each!(integer, Func::Or),
         Func::Xor => each!(integer, Func::Xor),
@@ -68,6 +69,8 @@ fn integer(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
         Func::Min => std::cmp::min_by_key(a, b, |&x| rank(x)),
         Func::Max => std::cmp::max_by_key(a, b, |&x| rank(x)),
         Func::Abs => ty.integer(a).unsigned_abs() as u64,
+        Func::Pack => return b << 32 | a & 0xffff_ffff,
+        Func::High => return a >> 32,
         Func::And => a & b,
         Func::Or => a | b,
         Func::Xor => a ^ b,

@@ -1,7 +1,12 @@
-// The built-in variables and the intrinsics. clang ships most of them; the rest are here.
+// The built-in variables and the intrinsics of NVIDIA's chips. clang ships most of them; the rest are here.
 #pragma once
 
 #include <__clang_cuda_builtin_vars.h>
+
+namespace ptxwatch {
+using Lanes = unsigned;
+PTXWATCH_DEVICE unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
+}
 
 #define PTXWATCH_BUILTIN_VARIABLE(type)                                                            \
     __device__ inline type::operator dim3() const { return dim3(x, y, z); }                        \

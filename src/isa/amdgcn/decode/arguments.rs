@@ -1,0 +1,317 @@
+//! What a wave starts with, and what it finds among the kernel's arguments.
+//!
+//! The arguments and the dispatch packet are given addresses. Once constants are folded, a load from
+//! one of those is replaced by what it reads.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Decoder;
+use super::registers::Cell;
+use crate::isa::address::{PACKET, SEGMENT};
+use crate::isa::amdgcn::metadata;
+use crate::isa::amdgcn::operand::Operand;
+use crate::isa::{
+    Address, Argument, Func, Kind, Op, Program, Reg, Space, Special, Step, Ty, ZERO, address,
+};
+
+/// A function that is no kernel takes its arguments in this many vector registers.
+pub const ARGUMENT_REGISTERS: u32 = 31;
+
+const STACK_POINTER: u32 = 32;
+/// The room that each `__local` pointer gets, since only the host knows its size.
+const DYNAMIC_SHARED_BYTES: u64 = 1 << 13;
+
+/// What a first reading shows of arguments whose types the metadata doesn't give.
+#[derive(Default)]
+pub struct Hints {
+    /// Each as its parameter and its offset.
+    upper_halves: HashSet<(usize, u32)>,
+    floats: HashSet<(usize, u32)>,
+}
+
+impl Hints {
+    pub fn of(program: &Program) -> Hints {
+        let key = |argument: &Argument| (argument.parameter, argument.offset.unwrap_or(0));
+        let upper_halves = program
+            .arguments
+            .iter()
+            .filter(|own| own.is_pointer && own.ty.bits == 32)
+            .map(key)
+            .collect();
+        let (mut holders, mut floats) = (HashMap::new(), HashSet::new());
+        for step in program.steps() {
+            match step.op {
+                Op::Argument { to, index } => {
+                    holders.insert(to, key(&program.arguments[index]));
+                }
+                Op::Compute { ty: Ty { kind: Kind::Float, .. }, from, .. } => {
+                    floats.extend(from.iter().filter_map(|register| holders.get(register)));
+                }
+                Op::Compute {
+                    func: Func::Copy | Func::Pack | Func::High,
+                    to,
+                    from: [from, ..],
+                    ..
+                }
+                | Op::Compute {
+                    func: Func::Convert(Ty::U32, _),
+                    ty: Ty::U64,
+                    to,
+                    from: [from, ..],
+                } => {
+                    holders.extend(holders.get(&from).map(|&argument| (to, argument)));
+                }
+                _ => {}
+            }
+        }
+        Hints { upper_halves, floats }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.upper_halves.is_empty() && self.floats.is_empty()
+    }
+}
+
+fn scalars(first: u32, count: u32) -> Operand {
+    Operand::Scalar { first, count }
+}
+
+impl Decoder<'_> {
+    pub(super) fn start_wave(&mut self) {
+        let on = self.constant(1);
+        self.set(Cell::Exec, on);
+        if self.kernel.metadata.is_none() {
+            return self.start_function();
+        }
+        let (kernel, mut next) = (self.kernel, 0);
+        let user_registers = [
+            ("private_segment_buffer", 4, address::window(Space::Local)),
+            ("dispatch_ptr", 2, PACKET),
+            ("queue_ptr", 2, address::SOME_GLOBAL),
+            ("kernarg_segment_ptr", 2, SEGMENT),
+            ("dispatch_id", 2, 0),
+            ("flat_scratch_init", 2, 0),
+            ("private_segment_size", 1, 0),
+        ];
+        for (_, count, value) in user_registers
+            .into_iter()
+            .filter(|(name, ..)| kernel.setting(&format!("user_sgpr_{name}")) != 0)
+        {
+            self.start_scalars(next, count, value);
+            next += count;
+        }
+        let preloaded = kernel.setting("user_sgpr_kernarg_preload_length").min(16) as u32;
+        if preloaded > 0 {
+            let offset = 4 * kernel.setting("user_sgpr_kernarg_preload_offset") as i64;
+            let at = Address { space: Some(Space::Scalar), base: self.constant(SEGMENT), offset };
+            self.load(&scalars(next, preloaded), at, Ty::U32, "");
+        }
+        next = (next + preloaded).max(kernel.setting("user_sgpr_count").min(32) as u32);
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            if kernel
+                .settings
+                .get(&format!("system_sgpr_workgroup_id_{name}"))
+                .map_or(axis == 0, |&is_on| is_on != 0)
+            {
+                let index = self.read_special(Special::Block(axis));
+                self.write_word(&scalars(next, 1), index);
+                next += 1;
+            }
+        }
+        if kernel.setting("system_sgpr_private_segment_wavefront_offset") != 0 {
+            self.write_word(
+                &scalars(next + u32::from(kernel.setting("system_sgpr_workgroup_info") != 0), 1),
+                ZERO,
+            );
+        }
+        let axes = kernel.setting("system_vgpr_workitem_id").min(2) as usize + 1;
+        if self.packs_indices {
+            return self.start_indices(0, axes);
+        }
+        for axis in 0..axes {
+            let index = self.read_special(Special::Thread(axis));
+            self.write_word(&Operand::Vector { first: axis as u32, count: 1 }, index);
+        }
+    }
+
+    /// Four registers are a buffer descriptor, of no bound.
+    fn start_scalars(&mut self, first: u32, count: u32, value: u64) {
+        for (nth, word) in
+            (0..count).zip([Ty::U32.truncate(value), value >> 32, u32::MAX.into(), 0])
+        {
+            let word = self.constant(word);
+            self.write_word(&scalars(first + nth, 1), word);
+        }
+    }
+
+    /// Ten bits for each axis.
+    fn start_indices(&mut self, register: u32, axes: usize) {
+        let indices = [0, 1, 2]
+            .map(|axis| if axis < axes { self.read_special(Special::Thread(axis)) } else { ZERO });
+        let packed = self.formula("or(or(a, shl(b, 10)), shl(c, 20))", &indices);
+        self.write_word(&Operand::Vector { first: register, count: 1 }, packed);
+    }
+
+    /// By LLVM's calling convention.
+    fn start_function(&mut self) {
+        self.start_scalars(0, 4, address::window(Space::Local));
+        self.start_scalars(4, 2, PACKET);
+        self.start_scalars(STACK_POINTER, 1, 0);
+        self.start_indices(ARGUMENT_REGISTERS, 1);
+        let mut first = 0;
+        while first < ARGUMENT_REGISTERS {
+            let is_pointer = self.hints.upper_halves.contains(&(first as usize + 1, 0));
+            let count = 1 + u32::from(is_pointer);
+            let value = self.argument(first as usize, None, 32 * count, is_pointer);
+            self.write(&Operand::Vector { first, count }, value);
+            first += count;
+        }
+    }
+
+    fn argument(
+        &mut self,
+        parameter: usize,
+        offset: Option<u32>,
+        bits: u32,
+        is_pointer: bool,
+    ) -> Reg {
+        let is_float = bits >= 32 && self.hints.floats.contains(&(parameter, offset.unwrap_or(0)));
+        let ty = Ty { kind: if is_float { Kind::Float } else { Kind::Unsigned }, bits };
+        let wanted = Argument {
+            parameter,
+            offset,
+            ty,
+            is_pointer,
+            is_register: self.kernel.metadata.is_none(),
+            matters: false,
+        };
+        let arguments = &mut self.code.program.arguments;
+        let index = arguments.iter().position(|known| *known == wanted).unwrap_or_else(|| {
+            arguments.push(wanted);
+            arguments.len() - 1
+        });
+        self.temporary(|to| Op::Argument { to, index })
+    }
+
+    /// The value of the field of an argument that holds byte `at` of it, and where the field starts.
+    fn field(&mut self, position: usize, argument: &metadata::Argument, at: u32) -> (Reg, u32) {
+        let (name, axis) = argument.kind.rsplit_once('_').unwrap_or_default();
+        let axis = ["x", "y", "z"].iter().position(|own| *own == axis).unwrap_or(0);
+        let is_split = self.hints.upper_halves.contains(&(position, at & !7 | 4));
+        let value = match (argument.kind.as_str(), name, argument.size) {
+            ("global_buffer", ..) => self.argument(position, None, 64, true),
+            ("by_value", _, size @ (1 | 2 | 4 | 8)) => {
+                self.argument(position, None, 8 * size, false)
+            }
+            ("by_value", ..) => {
+                let bytes = if is_split { 8 } else { 4 };
+                let start = at / bytes * bytes;
+                return (self.argument(position, Some(start), 8 * bytes, is_split), start);
+            }
+            ("dynamic_shared_pointer", ..) => {
+                let earlier =
+                    self.kernel.metadata.iter().flat_map(|kernel| &kernel.arguments[..position]);
+                let nth = earlier.filter(|other| other.kind == argument.kind).count() as u64;
+                let start = self.kernel.setting("group_segment_fixed_size").next_multiple_of(16);
+                self.constant(start + nth * DYNAMIC_SHARED_BYTES)
+            }
+            (_, "hidden_block_count", _) => self.read_special(Special::GridSize(axis)),
+            (_, "hidden_group_size", _) => self.read_special(Special::BlockSize(axis)),
+            (_, "hidden_remainder" | "hidden_global_offset", _) => ZERO,
+            _ => self.unknown(true),
+        };
+        (value, 0)
+    }
+
+    /// The bytes of the argument segment from `start` to `end`, which are at most four.
+    fn segment(&mut self, start: u32, end: u32) -> Reg {
+        let arguments = self.kernel.metadata.iter().flat_map(|kernel| &kernel.arguments);
+        let overlaps = |(_, own): &(usize, &metadata::Argument)| {
+            own.size > 0 && own.offset < end && start < own.offset.saturating_add(own.size)
+        };
+        let mut word = None;
+        for (position, argument) in arguments.enumerate().filter(overlaps) {
+            let (value, field) =
+                self.field(position, argument, start.saturating_sub(argument.offset));
+            let is_word =
+                argument.size != 8 && !self.hints.upper_halves.contains(&(position, field + 4));
+            let placed = match i64::from(argument.offset + field) - i64::from(start) {
+                0 if is_word => "copy(a)".to_owned(),
+                0 => "to_u32.u64(a)".to_owned(),
+                -4 => "high(a)".to_owned(),
+                ahead @ 1.. => format!("shl(a, {})", 8 * ahead),
+                behind => format!("to_u32.u64(shr.u64(a, {}))", -8 * behind),
+            };
+            let placed = self.formula(&placed, &[value]);
+            word =
+                Some(word.map_or(placed, |rest| self.compute(Func::Or, Ty::U32, &[rest, placed])));
+        }
+        word.unwrap_or(ZERO)
+    }
+
+    /// The word at `offset` of HSA's dispatch packet, which has the sizes in work-items.
+    fn packet(&mut self, offset: u32) -> Reg {
+        let block = [0, 1, 2].map(|axis| self.read_special(Special::BlockSize(axis)));
+        match offset {
+            4 => self.formula("or(a, shl(b, 16))", &block),
+            6 => self.formula("or(b, shl(c, 16))", &block),
+            8 => block[2],
+            12 | 16 | 20 => {
+                let axis = offset as usize / 4 - 3;
+                let blocks = self.read_special(Special::GridSize(axis));
+                self.compute(Func::Mul, Ty::U32, &[block[axis], blocks])
+            }
+            _ => self.unknown(true),
+        }
+    }
+
+    pub(super) fn resolve_arguments(&mut self) {
+        let constants: HashMap<Reg, u64> = self.program.constants.iter().copied().collect();
+        let place = |at: Address| {
+            let address = constants.get(&at.base)?.wrapping_add_signed(at.offset);
+            let area = [SEGMENT, PACKET]
+                .into_iter()
+                .find(|&area| address::region(area) == address::region(address))?;
+            Some((area, u16::try_from(address::offset(address)).ok()?.into()))
+        };
+        let mut is_parameter = vec![false; self.program.sites.len()];
+        for block in 0..self.program.blocks.len() {
+            self.code.block = block;
+            for step in std::mem::take(&mut self.code.program.blocks[block].steps) {
+                (self.code.guard, self.code.line) = (step.guard, step.line);
+                match step.op {
+                    Op::Access { site, at, .. } if place(at).is_some() => is_parameter[site] = true,
+                    Op::Read { to, at, ty } => match place(at) {
+                        Some((area, offset)) => {
+                            let word = if area == PACKET {
+                                self.packet(offset)
+                            } else {
+                                self.segment(offset, offset + ty.bits / 8)
+                            };
+                            let func = if ty.bits == 32 {
+                                Func::Copy
+                            } else {
+                                Func::Convert(Ty::U32, crate::isa::Rounding::Zero)
+                            };
+                            self.push(Op::Compute { func, ty, to, from: [word, ZERO, ZERO] });
+                        }
+                        None => self.push(step.op),
+                    },
+                    op => self.push(op),
+                }
+            }
+        }
+        self.drop_sites(&is_parameter);
+    }
+
+    fn drop_sites(&mut self, is_dropped: &[bool]) {
+        let program = &mut self.code.program;
+        let kept: Vec<usize> = (0..is_dropped.len()).filter(|&site| !is_dropped[site]).collect();
+        program.sites = kept.iter().map(|&site| program.sites[site].clone()).collect();
+        for Step { op, .. } in program.blocks.iter_mut().flat_map(|block| &mut block.steps) {
+            if let Op::Access { site, .. } = op {
+                *site = kept.partition_point(|earlier| earlier < site);
+            }
+        }
+    }
+}

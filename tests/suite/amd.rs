@@ -1,0 +1,372 @@
+//! HIP in, AMDGCN out.
+
+use serde_json::Value;
+
+use crate::support::*;
+use crate::terminal::Terminal;
+
+const CHIPS: [&str; 5] = ["gfx900", "gfx906", "gfx90a", "gfx942", "gfx1100"];
+
+fn inspect(name: &str, source: &str, flags: &[&str]) -> Value {
+    report(&Scratch::new().file(name, source), flags)
+}
+
+fn findings<'a>(kernel: &'a Value, id: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(&kernel["findings"]).iter().filter(move |finding| finding["id"] == id)
+}
+
+fn costs(report: &Value, op: &str, space: &str) -> Vec<(f64, f64)> {
+    let rows = accesses(report).filter(|row| row["op"] == op && row["space"] == space);
+    rows.map(|row| (number(&row["cost"]["low"]), number(&row["cost"]["high"]))).collect()
+}
+
+#[test]
+fn a_uniform_triple_is_widened_from_an_alignment_of_eight() {
+    for (element, alignment) in
+        ["i32", "float"].into_iter().flat_map(|ty| [4, 8, 16].map(|align| (ty, align)))
+    {
+        let ir = format!(
+            "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | touch ran
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(4) %in) {{
+  %v = load <3 x {element}>, ptr addrspace(4) %in, align {alignment}
+  store <3 x {element}> %v, ptr addrspace(1) %out
+  ret void
+}}"
+        );
+        let report = inspect("k.ll", &ir, &[]);
+        let mut bytes: Vec<f64> = accesses(&report)
+            .filter(|row| row["space"] == "scalar")
+            .map(|row| number(&row["bytes"]))
+            .collect();
+        bytes.sort_by(f64::total_cmp);
+        assert_eq!(report["arch"], "gfx900");
+        assert_eq!(bytes, if alignment == 4 { vec![4.0, 8.0] } else { vec![16.0] });
+        assert_eq!(
+            findings(&report["kernels"][0], "widened-load").count(),
+            usize::from(alignment > 4)
+        );
+    }
+}
+
+/// In the order add, sub, max, min: C is a compare-and-swap loop, and N is native.
+#[test]
+fn float_atomics_are_loops_where_the_chip_has_no_instruction() {
+    let types = ["float", "double", "long double", "_Float16"];
+    let scopes = ["", "SYSTEM", "AGENT", "WORKGROUP"];
+    let mut source = String::new();
+    for (index, (ty, scope)) in
+        types.into_iter().flat_map(|ty| scopes.map(|scope| (ty, scope))).enumerate()
+    {
+        for op in ["add", "sub", "max", "min"] {
+            let (prefix, scope) = if scope.is_empty() {
+                ("", String::new())
+            } else {
+                ("hip_", format!(", __HIP_MEMORY_SCOPE_{scope}"))
+            };
+            source += &format!(
+                "__global__ void {op}{index}({ty}* p) {{ __{prefix}atomic_fetch_{op}(p + threadIdx.x, ({ty})2, __ATOMIC_RELAXED{scope}); }}\n"
+            );
+        }
+    }
+    for (chip, [float, double, half]) in [
+        ("gfx906", ["CCCC"; 3]),
+        ("gfx942", ["NCCC", "NCNN", "CCCC"]),
+        ("gfx1100", ["NCNN", "CCCC", "CCCC"]),
+        ("sm_80", ["NCCC"; 3]),
+    ] {
+        let report = inspect("atomics.hip", &source, &["--arch", chip, "--block=64", "--grid=1"]);
+        let letters = items(&report["kernels"])
+            .iter()
+            .map(|kernel| if findings(kernel, "cas-loop").count() == 1 { 'C' } else { 'N' });
+        let expected = [float, double, double, half].map(|row| row.repeat(scopes.len())).concat();
+        assert_eq!(letters.collect::<String>(), expected, "{chip}");
+    }
+}
+
+#[test]
+fn a_compare_exchange_written_once_is_no_loop() {
+    let source = "__global__ void once(int* p, int* q) { q[threadIdx.x] = atomicCAS(p + threadIdx.x, 0, 1); }
+__global__ void each(int* p, int n) { for (int i = 0; i < n; i++) atomicCAS(p + 64 * i + threadIdx.x, 0, 1); }";
+    for chip in CHIPS {
+        let report = inspect("k.hip", source, &["--arch", chip]);
+        assert!(accesses(&report).filter(|row| row["op"] == "atomic").count() >= 2);
+        assert!(
+            items(&report["kernels"])
+                .iter()
+                .all(|kernel| findings(kernel, "cas-loop").count() == 0),
+            "{chip}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_is_given_only_the_remedies_that_work() {
+    let fix = |source: &str, flags: &[&str]| {
+        let report = inspect("k.hip", source, flags);
+        findings(&report["kernels"][0], "cas-loop").next().unwrap()["fix"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let add = sample("scatter.hip");
+    let on_gfx90a = fix(&add, &[]);
+    assert!(
+        on_gfx90a.contains("`-munsafe-fp-atomics` makes it one instruction, but is unsafe")
+            && on_gfx90a.ends_with("on gfx942 and gfx1100."),
+        "{on_gfx90a}"
+    );
+    assert_eq!(fix(&add, &["--arch=gfx906"]), "It is one instruction on gfx942 and gfx1100.");
+    let remote = fix(
+        &add.replace("atomicAdd", "atomicMax"),
+        &["--arch=gfx1100", "--", "-fatomic-remote-memory", "-fatomic-fine-grained-memory"],
+    );
+    assert!(remote.starts_with("`-fno-atomic-remote-memory"), "{remote}");
+    let sub = fix(&add.replace("atomicAdd", "atomicSub"), &[]);
+    assert!(!sub.contains("gfx") && !sub.contains("`-"), "{sub}");
+}
+
+/// As ROCm Compute Profiler recorded for its `vcopy` workload.
+#[test]
+fn a_dense_copy_of_doubles_reads_the_published_lines() {
+    let source = "__global__ void copy(double* out, const double* in) { int i = blockIdx.x * blockDim.x + threadIdx.x; out[i] = in[i]; }";
+    for (chip, lines) in [("gfx90a", 8.0), ("gfx942", 4.0)] {
+        let report = inspect("k.hip", source, &["--arch", chip, "--block=256"]);
+        assert_eq!(costs(&report, "load", "global"), [(lines, lines)]);
+        assert!(accesses(&report).all(|row| row["unit"] == "lines" && row["certainty"] == "exact"));
+    }
+}
+
+#[test]
+fn a_sample_that_is_exact_on_nvidia_is_exact_on_amd() {
+    for file in files_in("samples").into_iter().filter(|file| is_cuda(file)) {
+        let bounded_lines = |chip: &str| {
+            let report = report(&file, &["--arch", chip]);
+            assert!(total(accesses(&report)) > 0.0);
+            Vec::from_iter(
+                accesses(&report)
+                    .filter(|row| row["certainty"] != "exact")
+                    .map(|row| row["source"]["line"].clone()),
+            )
+        };
+        let on_nvidia = bounded_lines("sm_80");
+        for chip in ["gfx900", "gfx942", "gfx1100"] {
+            assert_eq!(bounded_lines(chip), on_nvidia, "{} on {chip}", file.display());
+        }
+    }
+}
+
+#[test]
+fn unknown_data_keeps_its_buffer_and_its_shape() {
+    // 64 floats are 256 bytes: two lines, or three if they start badly.
+    let rows = report(&project("samples/gather.cu"), &["--arch=gfx942", "--kernel=gather_rows"]);
+    assert_eq!(costs(&rows, "load", "global"), [(2.0, 3.0)]);
+    for chip in CHIPS {
+        let report = report(&project("samples/gather.cu"), &["--arch", chip]);
+        assert!(
+            accesses(&report)
+                .filter(|row| row["certainty"] == "bounded")
+                .all(|row| row["buffers"][0] == "table"),
+            "{chip}"
+        );
+    }
+}
+
+#[test]
+fn lanes_are_sure_again_after_a_branch_or_a_loop_on_data() {
+    let source = "__global__ void k(float* a, float* b, const int* d) {
+  int t = threadIdx.x;
+  if (d[t] > 0) { for (int i = 0; i < d[t]; i++) a[t + 64 * i] = 1; } else if (d[t + 64]) a[2 * t] += 2;
+  __builtin_amdgcn_wave_barrier();
+  b[t] = 3;
+}";
+    for chip in CHIPS {
+        let report = inspect("k.hip", source, &["--arch", chip, "--block=64", "--grid=1"]);
+        let on = |line: u32| {
+            Vec::from_iter(
+                accesses(&report)
+                    .filter(|row| row["source"]["line"] == line && row["op"] == "store")
+                    .map(|row| row["certainty"].as_str().unwrap()),
+            )
+        };
+        assert_eq!(on(5), ["exact"], "{chip}");
+        assert!(
+            on(3).len() >= 2 && on(3).iter().all(|&certainty| certainty == "bounded"),
+            "{chip}"
+        );
+    }
+}
+
+#[test]
+fn structs_calls_scratch_and_division_are_followed() {
+    let source = "struct P { int stride; int other; float* p; float scale; };
+__device__ __attribute__((noinline)) float get(float* p, int i) { return p[i]; }
+__global__ void k(P q, float* out, long n, float f) {
+  volatile int own[8];
+  own[threadIdx.x % 8] = threadIdx.x * q.stride;
+  float x = get(q.p, own[threadIdx.x % 8]);
+  out[threadIdx.x * 96l / n + int(threadIdx.x * f)] = x;
+}";
+    for chip in CHIPS {
+        let report = inspect(
+            "k.hip",
+            source,
+            &["--arch", chip, "--block=32", "--grid=1", "--arg=q+0=32", "--arg=n=3", "--arg=f=0.5"],
+        );
+        // Both have a stride of at least 128 bytes, so each lane has a line.
+        assert_eq!(
+            [costs(&report, "load", "global"), costs(&report, "store", "global")],
+            [[(32.0, 32.0)]; 2],
+            "{chip}"
+        );
+        assert!(accesses(&report).any(|row| row["buffers"][0] == "q+8"), "{chip}");
+        assert!(
+            ["generic-address", "local-memory"].iter().all(|id| findings(
+                &report["kernels"][0],
+                id
+            )
+            .count()
+                > 0),
+            "{chip}"
+        );
+    }
+}
+
+#[test]
+fn shared_arrays_have_their_names_and_a_padding_that_works() {
+    let transpose = sample("transpose.cu");
+    let report = inspect("k.cu", &transpose, &["--arch=gfx942"]);
+    let finding = findings(&report["kernels"][0], "bank-conflict").next().unwrap();
+    assert!(
+        finding["message"].as_str().unwrap().contains("`tile` takes 32× its ideal passes"),
+        "{finding}"
+    );
+    assert!(
+        finding["fix"].as_str().unwrap().starts_with("Make its rows 33 elements long"),
+        "{finding}"
+    );
+    let padded = inspect("k.cu", &transpose.replace("PAD = 0", "PAD = 1"), &["--arch=gfx942"]);
+    assert_eq!(findings(&padded["kernels"][0], "bank-conflict").count(), 0);
+
+    let names = ["z", "a", "m", "big"];
+    let stores: String = names
+        .map(|name| format!("{name}[threadIdx.x] = 1; __syncthreads(); *p += {name}[*p];\n"))
+        .concat();
+    let source = format!(
+        "__global__ void k(int* p) {{ __shared__ int z[64], a[64], m[64], big[256];\n{stores}}}"
+    );
+    let report = inspect("k.hip", &source, &["--block=64"]);
+    let stored = accesses(&report).filter(|row| row["space"] == "shared" && row["op"] == "store");
+    assert_eq!(Vec::from_iter(stored.map(|row| row["buffers"][0].as_str().unwrap())), names);
+}
+
+#[test]
+fn ready_assembly_costs_what_its_source_does() {
+    let (scratch, launch) = (Scratch::new(), ["--block=32,8", "--grid=2,2", "--arg=2=1024"]);
+    let source = project("samples/transpose.cu");
+    for chip in ["--arch=gfx90a", "--arch=gfx1100"] {
+        let asm = emit("asm", &source, &[chip]);
+        assert!(
+            !asm.contains(".loc") && !asm.contains(".Ltmp") && !asm.contains(".debug"),
+            "{asm}"
+        );
+        let rows = |report: Value| {
+            Vec::from_iter(
+                accesses(&report)
+                    .map(|row| ["asm_line", "cost", "requests"].map(|key| row[key].clone())),
+            )
+        };
+        let ready = scratch.file("K.S", asm.replace('\n', "\r\n"));
+        assert_eq!(
+            rows(report(&ready, &launch)),
+            rows(report(&source, &[&launch[..], &[chip]].concat()))
+        );
+        let mut assembler = std::process::Command::new("llvm-mc-22");
+        output(
+            assembler
+                .args([
+                    "-triple=amdgcn-amd-amdhsa",
+                    "-filetype=obj",
+                    &chip.replace("--arch", "-mcpu"),
+                ])
+                .arg(ready),
+        );
+    }
+}
+
+#[test]
+fn ir_with_no_triple_takes_its_target_from_what_it_holds() {
+    let by_intrinsic = "define void @f(ptr addrspace(1) %p) {\n %t = call i32 @llvm.amdgcn.workitem.id.x()\n\
+        %q = getelementptr i32, ptr addrspace(1) %p, i32 %t\n store i32 0, ptr addrspace(1) %q\n ret void\n}";
+    let report = inspect("k.ll", by_intrinsic, &[]);
+    assert_eq!(
+        (&report["arch"], costs(&report, "store", "global")),
+        (&"gfx942".into(), vec![(2.0, 2.0)])
+    );
+    assert_eq!(accesses(&report).next().unwrap()["buffers"][0], "v0");
+    let by_run = "; RUN: llc -mtriple=amdgcn -mcpu=tahiti\n; RUN: llc -mcpu=gfx1100\ndefine void @f() { ret void }";
+    assert_eq!(inspect("k.ll", by_run, &[])["arch"], "gfx1100");
+}
+
+#[test]
+fn a_wrong_chip_is_refused_with_the_nearest() {
+    let scratch = Scratch::new();
+    let refused =
+        |file: &std::path::Path, flag: &str| refusal(&mut ptxwatch("report", file, &[flag]));
+    let (hip, ready) = (
+        project("samples/scatter.hip"),
+        scratch.file("k.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"\nk:\n s_branch .Lx\n"),
+    );
+    assert!(refused(&hip, "--arch=gfx940").contains("the nearest is gfx942"));
+    assert!(refused(&hip, NVCC).contains("nvcc cannot compile for gfx90a"));
+    assert!(
+        refused(&project("samples/copy.ll"), "--arch=gfx942")
+            .contains("cannot be built for gfx942")
+    );
+    assert!(refused(&ready, "--stock").contains("k.s:3:1: error: there is no label `.Lx`"));
+    assert!(
+        refused(&scratch.file("x.s", "main:\n movq %rax, %rbx\n"), "--stock")
+            .contains("`movq` is no AMDGCN instruction")
+    );
+}
+
+#[test]
+fn a_whole_hip_program_opens_on_both_vendors_with_its_launch() {
+    let source = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>\n#include <hip/hip_cooperative_groups.h>\n#include <vector>\n#include <cstdio>
+__global__ __launch_bounds__(256) void k(float* p, __half* h, int n) {
+  auto tile = cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+  float x = __shfl_down(expf(p[hipThreadIdx_x * n]), 1) + tile.shfl(1.f, 0) + powf(__half2float(h[0]), rsqrtf(n));
+  if (x < 0) printf(\"%f\", x);
+  atomicAdd(h + 1, __float2half(max(x, 0.f)));
+}
+int main() {
+  float* p; hipDeviceProp_t properties; hipGetDeviceProperties(&properties, 0);
+  if (hipMalloc(&p, 4) != hipSuccess) return 1;
+  hipLaunchKernelGGL(k, dim3(3), dim3(128), 0, 0, p, nullptr, 7);
+}";
+    for chip in ["gfx942", "gfx1100", "sm_80"] {
+        let kernel = &inspect("k.hip", source, &["--arch", chip])["kernels"][0];
+        assert_eq!(
+            (
+                &kernel["launch"]["block"][0],
+                &kernel["launch"]["grid"][0],
+                items(&kernel["assumptions"]).len()
+            ),
+            (&128.into(), &3.into(), 0),
+            "{chip}"
+        );
+    }
+}
+
+#[test]
+fn one_key_steps_through_the_chips_of_both_vendors() {
+    let mut terminal = Terminal::watch(&project("samples/scatter.hip"), (200, 50), &[]);
+    assert!(terminal.wait_for("-munsafe-fp-atomics").contains("AMDGCN · "));
+    terminal.press("a");
+    terminal.wait_until("gfx942", |screen| {
+        screen.contains("global_atomic_add_f32") && screen.contains("VGPRs")
+    });
+    terminal.press("aa");
+    terminal.wait_until("sm_70", |screen| {
+        screen.contains("sm_70") && screen.contains("sectors a warp")
+    });
+}
