@@ -46,6 +46,19 @@ impl Instruction {
         self.opcode.starts_with("s_")
     }
 
+    /// Whether the upper half of its one register source, which may hold anything, is masked off.
+    fn reads_low_half(&self) -> bool {
+        match (self.opcode.as_str(), &self.operands[..]) {
+            (
+                "v_bfe_i32" | "v_bfe_u32",
+                [_, _, Operand::Integer(start @ 0..16), Operand::Integer(bits @ 0..=16)],
+            ) => start + bits <= 16,
+            ("v_and_b32", [_, Operand::Integer(0..=0xffff), _])
+            | ("v_lshlrev_b32", [_, Operand::Integer(16..32), _]) => true,
+            _ => false,
+        }
+    }
+
     /// Whether its second operand is where a carry goes.
     fn has_carry(&self) -> bool {
         !self.is_scalar()
@@ -94,6 +107,11 @@ impl<'m> Decoder<'m> {
                 if ty == "f64" && !(nth == 1 && instruction.opcode.contains("ldexp")) =>
             {
                 self.constant((bits as u64) << 32)
+            }
+            Operand::Vector { first, count: 1 }
+                if self.halved.contains(&first) && instruction.reads_low_half() =>
+            {
+                self.cell(Cell::Half(first, false))
             }
             _ => self.value(operand, is_wide),
         };

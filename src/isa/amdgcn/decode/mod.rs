@@ -10,7 +10,7 @@ mod memory;
 mod registers;
 mod table;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use arguments::{ARGUMENT_REGISTERS, Hints};
 
@@ -40,7 +40,7 @@ struct Decoder<'m> {
     /// The registers and lanes that scalars are spilled to.
     spills: HashSet<(u32, u32)>,
     /// The vector registers whose halves are written apart.
-    halved: HashSet<u32>,
+    halved: BTreeSet<u32>,
     /// The index and the mode of an open `s_set_gpr_idx_on`.
     indexing: Option<(Reg, &'m str)>,
 }
