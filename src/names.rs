@@ -3,10 +3,40 @@
 use cpp_demangle::{DemangleOptions, Symbol};
 
 fn demangled(symbol: &str, options: DemangleOptions) -> String {
+    if symbol.starts_with("_ZTS")
+        && let Some(name) = sycl_kernel(symbol)
+    {
+        return name;
+    }
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
     let name =
         parsed.and_then(|parsed| parsed.demangle_with_options(&options.no_return_type()).ok());
     name.unwrap_or(symbol.to_owned())
+}
+
+/// A SYCL kernel has the name of a type: the user's own, or that of a lambda, as `run::lambda#2`.
+fn sycl_kernel(symbol: &str) -> Option<String> {
+    let whole = Symbol::new(symbol).ok()?.demangle().ok()?;
+    let mut depth = 0;
+    let is_outside_parameters = |&c: &char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0 && !"){}".contains(c)
+    };
+    let name: String =
+        whole.strip_prefix("typeinfo name for ")?.chars().filter(is_outside_parameters).collect();
+    let name = name
+        .replace("::operator const", "")
+        .replace("sycl::_V1::detail::", "")
+        .replace("sycl::_V1::", "");
+    // DPC++ adds a twin of each range kernel, for sizes that it rounds up.
+    let wrapped = name.strip_prefix("__pf_kernel_wrapper<").or(name
+        .strip_prefix("RoundedRangeKernel<")
+        .and_then(|rest| Some(rest.split_once(">, ")?.1.split_once(", ")?.1)));
+    Some(
+        wrapped
+            .and_then(|rest| rest.trim_end().strip_suffix('>'))
+            .map_or(name.clone(), |inner| format!("{} (rounded range)", inner.trim_end())),
+    )
 }
 
 /// `flip<0>(float*, int)`.
@@ -24,5 +54,11 @@ pub fn variable(symbol: &str) -> String {
     if symbol.starts_with("__local_depot") {
         return "stack".to_owned();
     }
-    display(symbol).rsplit("::").next().unwrap_or(symbol).to_owned()
+    // OpenCL's are `kernel.tile`, which PTX spells `kernel_$_tile`.
+    display(symbol)
+        .replace("_$_", ".")
+        .rsplit([':', '.'])
+        .find(|part| !part.starts_with(|c: char| c.is_ascii_digit()))
+        .unwrap_or(symbol)
+        .to_owned()
 }

@@ -1,5 +1,6 @@
 //! What the user asked to have inspected.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint};
@@ -34,10 +35,10 @@ pub struct Options {
     /// Leave out ptxwatch's copy vectorizer, and show what LLVM alone emits
     #[arg(long)]
     pub stock: bool,
-    /// LLVM passes to run first [default: default<O3> for source, none for IR]
+    /// LLVM passes to run first [default: default<O3> for source and SPIR-V, none for IR]
     #[arg(long, value_name = "PIPELINE")]
     pub passes: Option<String>,
-    /// The front end for source files: clang, nvcc, or the path of one
+    /// The front end for source files: clang, nvcc, icpx, or the path of one
     #[arg(long, value_name = "NAME", value_hint = ValueHint::CommandName)]
     pub compiler: Option<PathBuf>,
     /// The libLLVM to lower with [default: the Rust toolchain's]
@@ -68,6 +69,14 @@ pub enum Language {
     #[value(name = "cu", alias = "cuda", alias = "cuh")]
     Cuda,
     Hip,
+    #[value(name = "cl", alias = "opencl")]
+    OpenCl,
+    #[value(name = "cpp", alias = "sycl")]
+    Sycl,
+    #[value(name = "spv")]
+    Spirv,
+    #[value(name = "spvasm")]
+    SpirvText,
     #[value(name = "ll", alias = "llvm")]
     Ir,
     #[value(name = "bc")]
@@ -94,5 +103,16 @@ impl Request {
 
     pub fn pipeline(&self) -> Pipeline {
         if self.options.stock { Pipeline::Stock } else { Pipeline::Vectorized }
+    }
+}
+
+impl Options {
+    /// `-I` before a project's own flags and `-D` after them, so that both win.
+    pub fn preprocessor_flags(&self, of_project: Vec<OsString>) -> Vec<OsString> {
+        let includes = self.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]);
+        includes
+            .chain(of_project)
+            .chain(self.defines.iter().flat_map(|define| ["-D".into(), define.into()]))
+            .collect()
     }
 }

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::cancel::Cancel;
+use crate::front::SPIRV_AS_HINT;
 use crate::lower::{Input, Job, Lowerer, libraries};
 use crate::text::printable;
 use crate::tools::clang::{self, Clang};
-use crate::tools::rocm;
 use crate::tools::toolkit::{self, Toolkit};
+use crate::tools::{dpcpp, rocm};
 
 /// A tool, what it is for, and its version and path or else what to do.
 struct Check {
@@ -39,7 +40,7 @@ pub fn run() -> anyhow::Result<()> {
         },
         Check {
             name: "clang",
-            purpose: "compiles .cu and .hip files, with IR",
+            purpose: "compiles .cu, .hip and .cl files, with IR",
             outcome: found_clang.ok_or(clang::INSTALL_HINT.to_owned()),
         },
         program("nvcc", "optional: compiles .cu files as NVIDIA does"),
@@ -50,6 +51,20 @@ pub fn run() -> anyhow::Result<()> {
         },
         program("ptxas", "optional: registers, spills and shared memory"),
         program("nvdisasm", "optional: the SASS pane"),
+        Check {
+            name: "spirv-as",
+            purpose: "optional: reads .spvasm files",
+            outcome: which::which("spirv-as")
+                .map(|path| path.display().to_string())
+                .map_err(|_| SPIRV_AS_HINT.to_owned()),
+        },
+        Check {
+            name: "icpx",
+            purpose: "optional: compiles SYCL",
+            outcome: dpcpp::find()
+                .map(|path| path.display().to_string())
+                .ok_or(dpcpp::INSTALL_HINT.to_owned()),
+        },
         Check {
             name: "ROCm",
             purpose: "optional: HIP headers beyond the built-in ones",

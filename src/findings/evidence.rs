@@ -1,6 +1,7 @@
 //! What the rules look at.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::Remedy;
 use super::traces::{Sample, Traces};
@@ -166,5 +167,24 @@ pub fn target(access: &Access) -> String {
         [buffer] => format!("`{buffer}`"),
         _ if access.space == Space::Unknown => "memory".to_owned(),
         _ => format!("{} memory", access.space),
+    }
+}
+
+/// The language that advice is worded in.
+#[derive(PartialEq)]
+pub enum Dialect {
+    /// And HIP.
+    Cuda,
+    Ir,
+    Other,
+}
+
+impl Dialect {
+    pub fn of(file: &Path) -> Dialect {
+        match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("ll") => Dialect::Ir,
+            Some("cl" | "cpp" | "spv" | "spvasm") => Dialect::Other,
+            _ => Dialect::Cuda,
+        }
     }
 }

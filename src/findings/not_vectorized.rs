@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::evidence::target;
+use super::evidence::{Dialect, target};
 use super::{Evidence, ir};
 use crate::cost;
 use crate::inspection::{Direction, Finding, Rule, Space};
@@ -150,10 +150,7 @@ fn cause(evidence: &Evidence<'_>, run: &[usize], width: u32) -> (String, String)
     } else {
         "the compiler did not merge them".to_owned()
     };
-    let is_ir = first
-        .source
-        .as_ref()
-        .is_some_and(|place| place.file.extension().is_some_and(|extension| extension == "ll"));
+    let is_ir = first.source.as_ref().is_some_and(|place| Dialect::of(&place.file) == Dialect::Ir);
     let fix = match is_ir {
         true => format!(
             "Change `align {stated}` to `align {width}` on the first, if the buffer is so aligned."

@@ -1,6 +1,7 @@
 //! A buffer is only read, but not through the read-only path.
 
 use super::Evidence;
+use super::evidence::Dialect;
 use crate::inspection::{Access, Direction, Finding, Rule, Space};
 use crate::isa::address::Buffer;
 
@@ -37,6 +38,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             return None;
         };
         let fix = match evidence.program.arguments[*argument].offset {
+            _ if Dialect::of(&evidence.build.file) == Dialect::Other => "Promise that nothing aliases it: `restrict` in OpenCL C, `[[intel::kernel_args_restrict]]` in SYCL, `NoAlias` in SPIR-V.",
             None => "Declare it `const __restrict__`, or load it with `__ldg`.",
             Some(_) => "Load it with `__ldg`: `__restrict__` on a member of a struct does nothing.",
         };

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::evidence::Dialect;
 use crate::inspection::{Costs, Finding, Pipeline, Rule, Space, Total};
 
 const FIX_IN_CUDA: &str = "Copy through 16-byte vectors, member by member, with all loads first: \
     `float4 v = src[i]; dst[i] = make_float4(v.x, v.y, v.z, v.w);`. Or compile with nvcc.";
+const FIX_ELSEWHERE: &str = "Copy it as 16-byte vectors, with all the loads before the stores.";
 const FIX_IN_IR: &str =
     "Write the copy as `load <4 x i32>` instructions, followed by their stores.";
 
@@ -43,12 +45,11 @@ pub fn find(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding> {
             whole.accesses.len(),
             widest(wide, whole)?,
         );
-        let fix =
-            if line.0.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ll")) {
-                FIX_IN_IR
-            } else {
-                FIX_IN_CUDA
-            };
+        let fix = match Dialect::of(&line.0) {
+            Dialect::Ir => FIX_IN_IR,
+            Dialect::Cuda => FIX_IN_CUDA,
+            Dialect::Other => FIX_ELSEWHERE,
+        };
         let excess = split.cost.high - whole.cost.high;
         Some(Finding {
             excess,

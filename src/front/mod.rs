@@ -1,6 +1,8 @@
 //! The user's file to LLVM IR, or to ready assembly.
 
 mod cuda;
+mod spir;
+mod spirv;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,6 +21,7 @@ use crate::text;
 use cuda::host::HostPass;
 
 pub use cuda::Memory;
+pub use spirv::SPIRV_AS_HINT;
 
 pub struct Translated {
     pub product: Product,
@@ -53,7 +56,8 @@ pub fn translate(
     let bytes = text::read_bytes(file)
         .map_err(|cause| Failure::of_file(file, format!("cannot read it: {cause}")))?;
     let language = request.language()?;
-    let text = (language != Language::Bitcode).then(|| text::decode(&bytes));
+    let text =
+        (!matches!(language, Language::Bitcode | Language::Spirv)).then(|| text::decode(&bytes));
     let source = text.as_deref().unwrap_or_default();
     let comments = comment::parse_all(file, source)?;
     let arch =
@@ -66,30 +70,39 @@ pub fn translate(
         })
     };
 
-    let mut translated = match language {
-        Language::Ir => Translated::of(ir(Input::Text(source.to_owned()))?),
-        Language::Bitcode => Translated::of(ir(Input::Bitcode(file.clone()))?),
-        Language::Ptx => Translated {
+    let translated = match language {
+        Language::OpenCl => spir::opencl(request, cancel, warm),
+        Language::Sycl => spir::sycl(request, cancel, warm),
+        Language::Spirv => spirv::translate(request, &bytes, None),
+        Language::SpirvText => spirv::assemble(file, source, cancel)
+            .and_then(|binary| spirv::translate(request, &binary, Some(source))),
+        Language::Ir => ir(Input::Text(source.to_owned())).map(Translated::of),
+        Language::Bitcode => ir(Input::Bitcode(file.clone())).map(Translated::of),
+        Language::Ptx => Ok(Translated {
             compiler: Some(author_of_ptx(source)),
             ..Translated::of(Product::Assembly(Vendor::Nvidia, source.to_owned()))
-        },
-        Language::Amdgcn => Translated {
+        }),
+        Language::Amdgcn => Ok(Translated {
             compiler: Some(author_of_amdgcn(source)),
             ..Translated::of(Product::Assembly(Vendor::Amd, source.to_owned()))
-        },
+        }),
         Language::Cuda | Language::Hip => {
             let in_comments = comments.iter().flat_map(|comment| &comment.flags.instantiate);
             let instances: Vec<&String> = options.instantiate.iter().chain(in_comments).collect();
-            cuda::translate(request, arch, &instances, memory, cancel, warm).map_err(
-                |mut failure| {
-                    respell(file, &mut failure.0);
-                    failure
-                },
-            )?
+            cuda::translate(request, arch, &instances, memory, cancel, warm)
         }
     };
+    let mut translated = translated.map_err(|mut failure| {
+        respell(file, &mut failure.0);
+        failure
+    })?;
     respell(file, &mut translated.warnings);
-    Ok(Translated { text, comments, arch: translated.arch.or(arch), ..translated })
+    Ok(Translated {
+        text: translated.text.or(text),
+        comments,
+        arch: translated.arch.or(arch),
+        ..translated
+    })
 }
 
 /// Gives the user's file the name that the user gave it, whatever the compiler called it.
@@ -142,6 +155,11 @@ impl Translated {
             _scratch: None,
         }
     }
+}
+
+/// What source and SPIR-V go through, unless `--passes` says otherwise.
+fn source_passes(request: &Request) -> Option<String> {
+    Some(request.options.passes.clone().unwrap_or("default<O3>".to_owned()))
 }
 
 /// The libLLVM for IR of LLVM `major`, made by `compiler`.

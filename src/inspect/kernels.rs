@@ -2,7 +2,7 @@
 
 use crate::inspection::{Kernel, Listing, SourceFile};
 use crate::isa::{Assembly, Outline};
-use crate::lower::Lowered;
+use crate::lower::{Lowered, UNNAMED_PARAMETER};
 use crate::names;
 
 pub fn describe(
@@ -34,9 +34,9 @@ pub fn describe(
         };
         // An AMDGCN function takes its parameters in registers, which are what can be named.
         let is_in_order = function.is_kernel || matches!(module, Assembly::Ptx(_));
-        let of_ir = in_ir(&function.symbol).filter(|_| is_in_order).map(|own| {
-            own.parameters.iter().map(|name| name.trim_end_matches(".coerce").to_owned()).collect()
-        });
+        let of_ir = in_ir(&function.symbol)
+            .filter(|_| is_in_order)
+            .map(|own| own.parameters.iter().map(|name| parameter_name(name)).collect());
         let named_in_ir =
             of_ir.clone().filter(|names: &Vec<String>| !names.contains(&String::new()));
         kernel.parameters = named_in_ir
@@ -97,4 +97,10 @@ fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Opt
     // Triton adds two pointers of its own.
     names.resize(names.len() + if is_triton { 2 } else { 0 }, String::new());
     (names.len() == count).then_some(names)
+}
+
+/// Without what clang, DPC++ and our own retargeting add.
+fn parameter_name(in_ir: &str) -> String {
+    let name = if in_ir.starts_with(UNNAMED_PARAMETER) { "" } else { in_ir };
+    name.trim_end_matches(".coerce").trim_start_matches("_arg_").to_owned()
 }

@@ -45,13 +45,14 @@ impl Inspector {
         pipeline: Pipeline,
         cancel: &Cancel,
     ) -> Result<Compiled, Failure> {
-        let file = &request.file;
+        let (file, is_cuda_or_hip) =
+            (&request.file, matches!(request.language()?, Language::Cuda | Language::Hip));
         let (vendor, asm, lowered) = match &translated.product {
             Product::Assembly(vendor, text) => (*vendor, text.clone(), None),
             Product::Ir { input, passes, library } => {
                 let (input, passes, vectorize) =
                     (input.clone(), passes.clone(), pipeline == Pipeline::Vectorized);
-                let is_whole_program = translated.compiler.is_some()
+                let is_whole_program = is_cuda_or_hip
                     && translated.arch.is_some_and(|arch| arch.vendor() == Vendor::Amd);
                 let job = Job {
                     file: file.clone(),
@@ -89,7 +90,7 @@ impl Inspector {
             ..describe(request, translated, pipeline, &asm, &module, lowered.as_ref())
         };
         let is_portable = lowered.as_ref().is_some_and(|lowered| lowered.is_portable)
-            || (lowered.is_some() && translated.compiler.is_some());
+            || (lowered.is_some() && is_cuda_or_hip);
         let is_ready = matches!(request.language()?, Language::Ptx | Language::Amdgcn);
         build.chips = Arch::all()
             .filter(|chip| !is_ready && (is_portable || chip.vendor() == vendor))
@@ -99,11 +100,8 @@ impl Inspector {
             .iter()
             .all(|kernel| !kernel.is_entry)
             .then(|| translated.uninstantiated());
-        let messages = lowered
-            .iter()
-            .flat_map(|lowered| lowered.warnings.clone())
-            .chain(uninstantiated.flatten());
-        build.warnings.extend(messages.map(|message| Diagnostic {
+        build.warnings.extend(lowered.iter().flat_map(|lowered| lowered.warnings.clone()));
+        build.warnings.extend(uninstantiated.flatten().map(|message| Diagnostic {
             level: Level::Warning,
             place: Place::new(file, 0, 0),
             message,

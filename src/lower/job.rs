@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
-use crate::diagnostic::Place;
+use crate::diagnostic::{Diagnostic, Place};
 use crate::isa::Variable;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct Job {
 pub enum Input {
     /// The text of the user's file: its own lines are the source lines.
     Text(String),
+    /// IR that we made of the user's file, and for each of its lines that of the file.
+    Translated(String, Vec<u32>),
     /// A module whose source lines are in its debug information.
     Bitcode(PathBuf),
 }
@@ -44,7 +46,7 @@ pub struct Lowered {
     pub has_copies: bool,
     /// Whether the module would do for either vendor.
     pub is_portable: bool,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Serialize, Deserialize)]

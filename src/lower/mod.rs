@@ -11,10 +11,12 @@ pub mod libraries;
 mod llvm;
 mod passes;
 mod pipeline;
+mod retarget;
 mod tags;
 mod target;
 mod worker;
 
 pub use client::{Lowerer, WORKER_COMMAND};
 pub use job::{Input, Job, Lowered};
+pub use retarget::UNNAMED_PARAMETER;
 pub use worker::serve;

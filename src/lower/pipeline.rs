@@ -6,16 +6,35 @@ use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
 use super::llvm::{self, Frame, Module, Opcode, Value};
 use super::target::{self, Target};
-use super::{lds, passes, tags};
+use super::{lds, passes, retarget, tags};
 use crate::arch::Vendor;
-use crate::diagnostic::{Failure, Place};
+use crate::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::source_line::UserLines;
 use crate::text;
 
 pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let fail = |message: String| Failure::of_file(&job.file, message);
-    let module = parse(job)?;
+    let mut module = parse(job)?;
+    let is_spir = retarget::is_spir(&module.triple())
+        || (module.triple().is_empty() && job.text().contains(" spir_kernel "));
     let Target { arch, machine, is_portable, warning } =
         target::choose(job, &module).map_err(fail)?;
+    let warn = |place: Option<Place>, message: String| Diagnostic {
+        level: Level::Warning,
+        place: place.unwrap_or(Place::new(&job.file, 0, 0)),
+        message,
+    };
+    let mut warnings = Vec::from_iter(warning.map(|message| warn(None, message)));
+    if is_spir || retarget::has_builtins(&module) {
+        module = retarget::retarget(module, &job.file.to_string_lossy(), arch, &machine, is_spir)
+            .map_err(fail)?;
+        let mut lines = UserLines::new(&job.file);
+        for (name, user) in retarget::unresolved(&module) {
+            let place =
+                user.is_instruction().then(|| lines.choose(user.frames().map(place))).flatten();
+            warnings.push(warn(place, format!("ptxwatch has no definition of `{name}`, so its result is unknown and its accesses are not listed")));
+        }
+    }
     if job.is_whole_program && module.definitions().any(Value::is_kernel) {
         module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
     }
@@ -55,7 +74,6 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
             function.shared = lds::layout(&module, kernel, &shared);
         }
     }
-    let warnings = Vec::from_iter(warning);
     let llvm_version = llvm::version().map(|part| part.to_string()).join(".");
     let has_copies = !with_copies.is_empty();
     Ok(Lowered {
@@ -85,7 +103,13 @@ fn parse(job: &Job) -> Result<Module, Failure> {
         Input::Bitcode(path) => {
             read(&text::read_bytes(path).map_err(|cause| Failure::of_file(&job.file, cause))?)?
         }
-        Input::Text(text) => {
+        Input::Text(text) | Input::Translated(text, _) => {
+            let in_file = |line: u32| match &job.input {
+                Input::Translated(_, lines) => {
+                    lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or(0)
+                }
+                _ => line,
+            };
             let mut functions = ir_text::scan(text);
             let vendor =
                 target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));
@@ -96,9 +120,23 @@ fn parse(job: &Job) -> Result<Module, Failure> {
                 "target datalayout = \"{layout}\" {}",
                 ir_text::with_own_lines(text, &functions)
             );
-            let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes()))?;
+            let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
+                |mut failure| {
+                    for Diagnostic { place, message, .. } in
+                        failure.0.iter_mut().filter(|_| matches!(job.input, Input::Translated(..)))
+                    {
+                        (*place, *message) = (
+                            Place::new(&job.file, in_file(place.line), 0),
+                            format!("invalid SPIR-V: {message}"),
+                        );
+                    }
+                    failure
+                },
+            )?;
             for (function, text) in module.definitions().zip(&mut functions) {
-                text.instructions = function.instructions().map(|i| (i.line(), i.line())).collect();
+                text.instructions =
+                    function.instructions().map(|i| (in_file(i.line()), 0)).collect();
+                text.first_line = in_file(text.first_line);
             }
             module.strip_debug_info();
             verify(&module, job)?;
@@ -127,8 +165,8 @@ fn verify(module: &Module, job: &Job) -> Result<(), Failure> {
 
 /// The source of each function, followed by that of each of its instructions.
 fn source_places(module: &Module, file: &Path) -> Vec<Option<Place>> {
-    let mut lines = crate::source_line::UserLines::new(file);
-    let place = |frame: Frame| Place { file: frame.file, line: frame.line, column: frame.column };
+    let mut lines = UserLines::new(file);
+
     let mut places = Vec::new();
     for function in module.definitions() {
         places.push(lines.choose(function.declaration().map(place)));
@@ -169,4 +207,8 @@ fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function
             shared: Vec::new(),
         })
         .collect()
+}
+
+fn place(frame: Frame) -> Place {
+    Place { file: frame.file, line: frame.line, column: frame.column }
 }

@@ -72,6 +72,7 @@ pub fn choose(job: &Job, module: &Module) -> Result<Target, String> {
     let stated = match (triple.as_str(), &job.input) {
         ("", Input::Text(text)) => vendor_of_text(text),
         ("", _) => vendor_of_text(&module.print()),
+        _ if super::retarget::is_spir(&triple) => None,
         _ => Some(vendor_of_triple(&triple).ok_or(format!(
             "the module is for `{triple}`, and ptxwatch reads nvptx64, amdgcn and spir64 IR"
         ))?),

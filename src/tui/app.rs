@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ratatui::layout::Rect;
 
@@ -81,6 +82,8 @@ pub struct App {
     /// Shown until the next key.
     pub notice: Option<String>,
     pub drawn: Vec<Drawn>,
+    /// When the newest build began.
+    pub started: Instant,
 }
 
 impl App {
@@ -112,6 +115,7 @@ impl App {
             overlay: None,
             notice: None,
             drawn: Vec::new(),
+            started: Instant::now(),
         }
     }
 
@@ -204,6 +208,9 @@ impl App {
     }
 
     pub fn take(&mut self, update: Update) {
+        if let Change::Started = update.change {
+            self.started = Instant::now();
+        }
         let is_failure = matches!(update.change, Change::Failed(..));
         let is_machine = matches!(update.change, Change::Assembled { .. });
         let (was_stale, old_costs) = (self.is_stale(), self.costs().cloned());

@@ -16,6 +16,7 @@ const MOST_REMEMBERED: usize = 8192;
 pub enum Grammar {
     Ptx,
     Amdgcn,
+    Spirv,
     Sass,
     Llvm,
     Cuda,
@@ -28,6 +29,7 @@ impl Grammar {
             Some(extension) if extension == "ll" => Grammar::Llvm,
             Some(extension) if extension == "ptx" => Grammar::Ptx,
             Some(extension) if extension == "s" => Grammar::Amdgcn,
+            Some(extension) if extension == "spv" || extension == "spvasm" => Grammar::Spirv,
             Some(extension) if extension == "py" => Grammar::Python,
             _ => Grammar::Cuda,
         }
@@ -37,6 +39,7 @@ impl Grammar {
         let text = match self {
             Grammar::Ptx => include_str!("../../grammars/ptx.sublime-syntax"),
             Grammar::Amdgcn => include_str!("../../grammars/amdgcn.sublime-syntax"),
+            Grammar::Spirv => include_str!("../../grammars/spirv.sublime-syntax"),
             Grammar::Sass => include_str!("../../grammars/sass.sublime-syntax"),
             Grammar::Llvm => include_str!("../../grammars/llvm.sublime-syntax"),
             Grammar::Cuda => include_str!("../../grammars/cuda.sublime-syntax"),
@@ -103,6 +106,7 @@ mod tests {
                 "global_load",
                 "keyword.memory",
             ),
+            (Grammar::Spirv, "%x = OpLoad %int %p Aligned 4 ; OpLoad", "OpLoad", "keyword.memory"),
             (Grammar::Sass, "@P0 LDG.E.128 R4, [R2.64] // LDG", "LDG", "keyword.memory"),
             (Grammar::Llvm, "%load = load i32, ptr %p ; load", "load i", "keyword.memory"),
             (Grammar::Cuda, "__shared__ float s[4]; // __shared__", "__shared__", "storage.space"),

@@ -38,6 +38,8 @@ use terminal::Screen;
 /// Costs follow their build by a moment. Waiting this long for them saves a frame without them.
 const WAIT_FOR_COSTS: Duration = Duration::from_millis(30);
 
+const TIMER_STEP: Duration = Duration::from_millis(100);
+
 enum Event {
     Terminal(event::Event),
     Update(Update),
@@ -67,13 +69,17 @@ pub fn run(request: Request, theme: Theme, poll: bool) -> anyhow::Result<()> {
         match event {
             None => {
                 screen.0.draw(|frame| draw::draw(frame, &mut app, &theme, &mut highlighter))?;
-                due = None;
+                due = app.inspection.is_building.then(|| now + TIMER_STEP);
             }
             Some(Event::Stop) => return Ok(()),
             Some(Event::Update(update)) => {
                 let is_prelude = matches!(update.change, Change::Started | Change::Built { .. });
                 app.take(update);
-                due = Some(if is_prelude { due.unwrap_or(now + WAIT_FOR_COSTS) } else { now });
+                due = Some(if is_prelude {
+                    due.map_or(now + WAIT_FOR_COSTS, |due| due.min(now + WAIT_FOR_COSTS))
+                } else {
+                    now
+                });
             }
             Some(Event::Terminal(event)) => {
                 match handle(&mut app, &mut screen, event)? {

@@ -161,3 +161,13 @@ impl Scratch {
 pub fn sample(name: &str) -> String {
     std::fs::read_to_string(project("samples").join(name)).unwrap()
 }
+
+/// Runs `main` of IR that was made for a GPU on the host, and returns what it printed.
+pub fn run_on_host(gpu_ir: &str, main: &str) -> String {
+    let target = regex::Regex::new(r"(?m)^target .*|ptx_kernel | addrspace\([0-9]\)").unwrap();
+    let scratch = Scratch::new();
+    text(
+        Command::new("lli-22")
+            .arg(scratch.file("host.ll", target.replace_all(gpu_ir, "").into_owned() + main)),
+    )
+}

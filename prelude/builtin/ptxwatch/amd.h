@@ -117,6 +117,9 @@ PTXWATCH_PLAIN_STORE(__stwb) PTXWATCH_PLAIN_STORE(__stcg) PTXWATCH_PLAIN_STORE(_
 // ROCm's printf writes to a buffer of the runtime's, which is no part of the kernel's own traffic.
 template <class... Values> PTXWATCH_DEVICE int printf(const char*, Values...) { return 0; }
 
+PTXWATCH_DEVICE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
+PTXWATCH_DEVICE void* memset(void* to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+
 extern "C" {
 __device__ void* malloc(size_t bytes) __attribute__((nothrow, malloc));
 __device__ void free(void* p) __attribute__((nothrow));

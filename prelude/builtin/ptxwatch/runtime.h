@@ -111,7 +111,7 @@ constexpr ptxwatch_call
 
     cudaMalloc, cudaMallocManaged, cudaMallocHost, cudaMallocPitch, cudaMallocAsync, cudaHostAlloc,
     cudaHostRegister, cudaHostUnregister, cudaHostGetDevicePointer, cudaFree, cudaFreeHost,
-    cudaFreeAsync, cudaMemGetInfo, cudaMemAdvise, cudaMemPrefetchAsync, cudaGetSymbolAddress,
+    cudaFreeAsync, cudaMemGetInfo, cudaMemAdvise, cudaMemPrefetchAsync, cudaGetSymbolAddress, cudaGetSymbolSize,
     cudaMemcpy, cudaMemcpyAsync, cudaMemcpy2D, cudaMemcpy2DAsync, cudaMemcpyPeer, cudaMemcpyPeerAsync,
     cudaMemcpyToSymbol, cudaMemcpyToSymbolAsync, cudaMemcpyFromSymbol, cudaMemcpyFromSymbolAsync,
     cudaMemset, cudaMemsetAsync, cudaMemset2D,

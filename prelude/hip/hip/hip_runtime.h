@@ -11,6 +11,9 @@
 #define hipHostMalloc cudaMallocHost
 #define hipHostFree cudaFreeHost
 #define hipHostMallocDefault cudaHostAllocDefault
+#define hipHostMallocMapped cudaHostAllocMapped
+#undef hipStreamDefault
+#define hipStreamDefault 0
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
 #define gcnArchName name
 
@@ -31,6 +34,8 @@
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
+
+__device__ inline unsigned __bitextract_u32(unsigned bits, unsigned from, unsigned count) { return bits >> from & ((1u << count) - 1); }
 
 #ifdef __HIP__
 #define __HIP_PLATFORM_AMD__ 1

@@ -8,7 +8,7 @@ use super::{Memory, Unit};
 use crate::arch::Vendor;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level};
-use crate::front::{Product, Translated, library};
+use crate::front::{Product, Translated, library, source_passes};
 use crate::lower::Input;
 use crate::request::Headers;
 use crate::tools::clang::Clang;
@@ -143,7 +143,7 @@ pub fn translate(
         })?,
     };
     memory.needs_toolkit = (headers == Headers::Toolkit).then_some(vendor);
-    let passes = Some(options.passes.clone().unwrap_or("default<O3>".to_owned()));
+    let passes = source_passes(unit.request);
     Ok(Translated {
         compiler: Some(format!("clang {}", clang.version)),
         warnings: Diagnostic::parse_all(&printed.errors),

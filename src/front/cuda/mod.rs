@@ -76,10 +76,7 @@ pub fn translate(
     let (file, options) = (&request.file, &request.options);
     let compiler = choose_compiler(request)?;
     let project = database::find(file)?.unwrap_or_default();
-    let mut flags: Vec<OsString> =
-        options.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]).collect();
-    flags.extend(project.flags);
-    flags.extend(options.defines.iter().flat_map(|define| ["-D".into(), define.into()]));
+    let flags = options.preprocessor_flags(project.flags);
 
     let is_hip = request.language()? == Language::Hip;
     let scratch = process::scratch(file)?;

@@ -56,7 +56,7 @@ struct Parser<'t> {
 
 impl<'t> Parser<'t> {
     fn label(&mut self, name: &'t str, line: u32) -> Role {
-        let is_local = name.starts_with(".L") || name.starts_with("BB");
+        let is_local = name.starts_with(".L") || name.starts_with("BB") || name.ends_with("$local");
         match self.module.functions.last_mut().filter(|_| self.is_in_function) {
             Some(_) if name.starts_with(".Lfunc_end") => self.is_in_function = false,
             Some(function) if is_local || !function.instructions.is_empty() => {
@@ -95,7 +95,9 @@ impl<'t> Parser<'t> {
             ".section" | ".data" | ".bss" => {
                 self.is_outside_text = !value.trim_matches('"').starts_with(".text")
             }
-            ".type" | ".size" | ".globl" => self.is_in_function = false,
+            ".type" | ".size" | ".globl" if !value.contains("$local") => {
+                self.is_in_function = false
+            }
             ".amdgpu_metadata" => self.yaml = Some((line, Vec::new())),
             ".amdhsa_kernel" => {
                 (self.described, self.is_in_function) = (named(&self.module, value), false)

@@ -93,6 +93,14 @@ functions! {
     LLVMGetModuleDataLayout(Ref) -> Ref;
     LLVMGetFirstFunction(Ref) -> Ref;
     LLVMGetFirstGlobal(Ref) -> Ref;
+    LLVMAddFunction(Ref, Str, Ref) -> Ref;
+    LLVMFunctionType(Ref, *const Ref, c_uint, c_int) -> Ref;
+    LLVMGetReturnType(Ref) -> Ref;
+    LLVMIsFunctionVarArg(Ref) -> c_int;
+    LLVMPrintTypeToString(Ref) -> Owned;
+    LLVMGetGEPSourceElementType(Ref) -> Ref;
+    LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
+    LLVMAddTargetDependentFunctionAttr(Ref, Str, Str);
     LLVMGetNextGlobal(Ref) -> Ref;
     LLVMSetLinkage(Ref, c_int);
     LLVMSetVisibility(Ref, c_int);

@@ -82,12 +82,17 @@ impl<'m> Builder<'m> {
     /// Calls the intrinsic of this name, in its overload for `types`.
     pub fn intrinsic(&self, name: &str, types: &[Type], arguments: &[Value]) -> Value {
         let types: Vec<Ref> = types.iter().map(|ty| ty.0).collect();
-        let arguments: Vec<Ref> = arguments.iter().map(|value| value.0).collect();
+
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         let callee =
             llvm!(LLVMGetIntrinsicDeclaration(self.module.raw, id, types.as_ptr(), types.len()));
-        let (ty, count) = (llvm!(LLVMGlobalGetValueType(callee)), arguments.len() as u32);
-        Value(llvm!(LLVMBuildCall2(self.raw, ty, callee, arguments.as_ptr(), count, EMPTY)))
+        self.call(Value(callee), arguments)
+    }
+
+    pub fn call(&self, callee: Value, arguments: &[Value]) -> Value {
+        let arguments: Vec<Ref> = arguments.iter().map(|value| value.0).collect();
+        let (ty, count) = (callee.value_type(), arguments.len() as u32);
+        Value(llvm!(LLVMBuildCall2(self.raw, ty.0, callee.0, arguments.as_ptr(), count, EMPTY)))
     }
 
     pub fn freeze(&self, value: Value) -> Value {

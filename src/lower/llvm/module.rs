@@ -65,6 +65,15 @@ impl Module {
         chain(llvm!(LLVMGetFirstGlobal(self.raw)), |g| llvm!(LLVMGetNextGlobal(g))).map(Value)
     }
 
+    /// The function of this name, which is declared if it is not there.
+    pub fn declare(&self, name: &str, result: Type, parameter: Type) -> Value {
+        self.functions().find(|function| function.name() == name).unwrap_or_else(|| {
+            let (name, ty) =
+                (c_string(name), llvm!(LLVMFunctionType(result.0, &raw const parameter.0, 1, 0)));
+            Value(llvm!(LLVMAddFunction(self.raw, name.as_ptr(), ty)))
+        })
+    }
+
     pub fn int_type(&self, bits: u64) -> Type {
         Type(llvm!(LLVMIntTypeInContext(self.context, bits as u32)))
     }

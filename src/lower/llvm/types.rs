@@ -1,7 +1,7 @@
 //! IR types, and the constants made from them.
 
 use super::Value;
-use super::api::Ref;
+use super::api::{Ref, take_message};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Type(pub(super) Ref);
@@ -58,6 +58,20 @@ impl Type {
 
     pub fn constant(self, value: u64) -> Value {
         Value(llvm!(LLVMConstInt(self.0, value, 0)))
+    }
+
+    /// As IR spells it.
+    pub fn text(self) -> String {
+        take_message(llvm!(LLVMPrintTypeToString(self.0)))
+    }
+
+    /// Of a function's type.
+    pub fn result(self) -> Type {
+        Type(llvm!(LLVMGetReturnType(self.0)))
+    }
+
+    pub fn is_variadic(self) -> bool {
+        llvm!(LLVMIsFunctionVarArg(self.0)) != 0
     }
 
     pub fn poison(self) -> Value {

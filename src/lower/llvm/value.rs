@@ -18,6 +18,7 @@ pub struct Opcode(pub(super) i32);
 impl Opcode {
     pub const ADD: Opcode = Opcode(8);
     pub const MUL: Opcode = Opcode(12);
+    pub const UDIV: Opcode = Opcode(14);
     pub const SHL: Opcode = Opcode(20);
     pub const LSHR: Opcode = Opcode(21);
     pub const OR: Opcode = Opcode(24);
@@ -111,6 +112,15 @@ impl Value {
         llvm!(LLVMSetLinkage(self.0, INTERNAL));
     }
 
+    pub fn remove_attribute(self, name: &str) {
+        llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, FUNCTION, attribute_kind(name)));
+    }
+
+    pub fn set_string_attribute(self, key: &str, value: &str) {
+        let (key, value) = (c_string(key), c_string(value));
+        llvm!(LLVMAddTargetDependentFunctionAttr(self.0, key.as_ptr(), value.as_ptr()));
+    }
+
     pub fn remove_string_attribute(self, key: &str) {
         llvm!(LLVMRemoveStringAttributeAtIndex(
             self.0,
@@ -176,6 +186,11 @@ impl Value {
 
     pub fn alignment(self) -> u64 {
         llvm!(LLVMGetAlignment(self.0)).into()
+    }
+
+    /// What a `getelementptr` steps through.
+    pub fn indexed_type(self) -> Type {
+        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
     }
 
     pub fn is_volatile(self) -> bool {

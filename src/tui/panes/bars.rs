@@ -65,7 +65,10 @@ pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
         ));
     }
     right.push(match (app.inspection.is_building, app.is_stale()) {
-        (true, _) => Span::styled("◌ building ", theme.ui.fair),
+        (true, _) => Span::styled(
+            format!("◌ building {:.1} s ", app.started.elapsed().as_secs_f64()),
+            theme.ui.fair,
+        ),
         (false, true) => Span::styled("✗ failed ", theme.ui.poor),
         (false, false) => {
             let watching = if is_wide { "watching · " } else { "" };
