@@ -15,12 +15,16 @@
 //! - `cost` and `measure`: a request to sectors or wavefronts, and their sums over a launch.
 //! - `findings`: costs and sampled addresses to what is wrong, why, and a fix.
 //! - `inspection`: the results as plain data, which `report` and `tui` show.
+//! - `diff`, `explain` and `syntax`: what both of those say about a listing.
+//! - `share`: the same data over a socket, for a second screen.
 
 mod arch;
 mod cancel;
 mod cli;
 mod cost;
 mod diagnostic;
+mod diff;
+mod explain;
 mod findings;
 mod front;
 mod inspect;
@@ -35,7 +39,9 @@ mod request;
 mod rule;
 mod sass;
 mod session;
+mod share;
 mod source_line;
+mod syntax;
 mod text;
 mod tools;
 mod tui;

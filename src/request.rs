@@ -1,7 +1,7 @@
 //! What the user asked to have inspected.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
 
@@ -92,10 +92,15 @@ pub enum Headers {
     Toolkit,
 }
 
+impl Language {
+    pub fn of(file: &Path) -> Option<Language> {
+        Language::from_str(file.extension()?.to_str()?, true).ok()
+    }
+}
+
 impl Request {
     pub fn language(&self) -> Result<Language, Failure> {
-        let by_extension = || Language::from_str(self.file.extension()?.to_str()?, true).ok();
-        self.options.lang.or_else(by_extension).ok_or_else(|| {
+        self.options.lang.or(Language::of(&self.file)).ok_or_else(|| {
             let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .hip, .cl, .cpp, .ll, .bc, .spv, .spvasm, .ptx and .s, and --lang overrides the extension";
             Failure::of_file(&self.file, cause)
         })

@@ -21,7 +21,7 @@ pub fn sample(name: &str) -> Result<Sample, String> {
     })
 }
 
-pub fn run(sample: &Sample, screen: &Screen, options: Options) -> anyhow::Result<()> {
+pub fn run(sample: &Sample, screen: &Screen, options: Options) -> anyhow::Result<super::Status> {
     let folder = tempfile::TempDir::with_prefix("ptxwatch-demo-")?;
     let file = folder.path().join(sample.path());
     std::fs::write(&file, sample.contents())?;

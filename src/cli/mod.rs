@@ -1,24 +1,32 @@
 //! The command line.
 
+mod check;
 mod demo;
 mod doctor;
 mod emit;
 mod report;
+mod survey;
 mod watch;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::lower;
 use crate::report::Format;
 use crate::request::{Options, Request};
-use crate::text::printable;
+use crate::text::{self, printable};
 
-const BAD_INPUT: u8 = 2;
+/// The exit status.
+#[derive(Clone, Copy)]
+enum Status {
+    Done,
+    CheckFailed,
+    BadInput,
+}
 
 /// Watch a GPU kernel's source, LLVM IR, PTX and memory cost side by side, with no GPU.
 #[derive(Parser)]
@@ -48,9 +56,10 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Print what each memory instruction costs
+    /// Print what each memory instruction costs, or rank the kernels of several files or folders
     Report {
-        file: PathBuf,
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         #[arg(long, value_enum, default_value = "text")]
         format: Format,
         #[command(flatten)]
@@ -64,6 +73,28 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Fail if a kernel has a warning or, with a baseline, if it has got worse
+    Check {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// What `report --format json` wrote earlier
+        #[arg(long, value_name = "REPORT.json")]
+        baseline: Option<PathBuf>,
+        #[arg(long, value_enum, default_value = "text")]
+        format: check::Format,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Join a `ptxwatch FILE --share`
+    Attach {
+        socket: Option<PathBuf>,
+        #[command(flatten)]
+        look: watch::Look,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
     /// Show which tools were found, and how to install the rest
     Doctor,
     #[command(name = lower::WORKER_COMMAND, hide = true)]
@@ -73,35 +104,51 @@ enum Command {
 /// Runs the `ptxwatch` command with this process's arguments.
 pub fn run() -> ExitCode {
     let Arguments { command, file, screen, options } = Arguments::parse();
+    let done = |()| Status::Done;
     let outcome = match command {
         None => watch::run(Request { file: file.expect("clap requires it"), options }, &screen),
         Some(Command::Demo { sample, screen, options }) => demo::run(&sample, &screen, options),
-        Some(Command::Report { file, format, options }) => {
-            report::run(&Request { file, options }, format)
+        Some(Command::Report { files, format, options }) => report::run(&files, &options, format),
+        Some(Command::Check { files, baseline, format, options }) => {
+            check::run(&files, &options, baseline.as_deref(), format)
         }
+        Some(Command::Attach { socket, look }) => watch::attach(socket, &look).map(done),
         Some(Command::Emit { stage, file, options }) => {
-            emit::run(&Request { file, options }, stage)
+            emit::run(&Request { file, options }, stage).map(done)
         }
-        Some(Command::Doctor) => doctor::run(),
-        Some(Command::Worker { library }) => lower::serve(&library),
+        Some(Command::Completions { shell }) => generated(|to| {
+            clap_complete::generate(shell, &mut Arguments::command(), "ptxwatch", to);
+            Ok(())
+        }),
+        Some(Command::Man) => {
+            generated(|to| clap_mangen::Man::new(Arguments::command()).render(to))
+        }
+        Some(Command::Doctor) => doctor::run().map(done),
+        Some(Command::Worker { library }) => lower::serve(&library).map(done),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return ExitCode::SUCCESS;
-    }
-    complain(&if error.is::<Failure>() {
-        error.to_string()
-    } else {
-        format!("ptxwatch: error: {error:#}")
+    let status = outcome.unwrap_or_else(|error| {
+        complain(&if error.is::<Failure>() {
+            error.to_string()
+        } else {
+            format!("ptxwatch: error: {error:#}")
+        });
+        Status::BadInput
     });
-    ExitCode::from(BAD_INPUT)
+    ExitCode::from(status as u8)
 }
 
+fn generated(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> anyhow::Result<Status> {
+    let mut bytes = Vec::new();
+    write(&mut bytes)?;
+    print(&text::decode(&bytes)).map(|()| Status::Done)
+}
+
+/// A reader that has had enough, as `head` has, changes no exit status.
 fn print(text: &str) -> anyhow::Result<()> {
-    Ok(io::stdout().write_all(text.as_bytes())?)
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
 }
 
 fn complain(message: &str) {

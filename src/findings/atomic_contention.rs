@@ -16,7 +16,8 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             .filter_map(|&index| evidence.costs.accesses[index].lanes_per_address)
             .max()
             .filter(|&lanes| lanes >= MANY_LANES)?;
-        let origins = evidence.origins(evidence.located(total.accesses[0]).at.base, |_| true);
+        let origins =
+            evidence.program.origins(evidence.located(total.accesses[0]).at.base, |_| true);
         let differs = |op: Op| {
             matches!(
                 op,

@@ -24,7 +24,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         // A loop that merely holds a compare-and-swap doesn't end on its result.
         let ends_on_result = evidence.program.blocks[cycle.header..cycle.latch].iter().any(|block| match block.end {
             End::Branch { condition, .. } if block.end.successors().any(|to| !cycle.contains(to)) => {
-                let origins = evidence.origins(condition, |_| true);
+                let origins = evidence.program.origins(condition, |_| true);
                 origins.iter().any(|step| matches!(step.op, Op::Unknown { .. }) && step.line == access.asm_line)
             }
             _ => false,

@@ -8,7 +8,7 @@ use super::traces::{Sample, Traces};
 use crate::arch::Vendor;
 use crate::cost;
 use crate::inspection::{Access, Build, Costs, Finding, Kernel, Rule, Space, Total};
-use crate::isa::{Address, BlockId, Loop, Op, Program, Reg, Step};
+use crate::isa::{Address, BlockId, Loop, Op, Program, Step};
 use crate::measure::Effort;
 use crate::warp::Launch;
 
@@ -123,23 +123,6 @@ impl<'a> Evidence<'a> {
             .copied()
             .filter(|cycle| cycle.contains(block))
             .min_by_key(|cycle| cycle.latch - cycle.header)
-    }
-
-    /// The steps that `register` is computed from, nearest first, through those that `follows` passes.
-    pub(super) fn origins(&self, register: Reg, follows: impl Fn(&Step) -> bool) -> Vec<&'a Step> {
-        let mut writers: HashMap<Reg, Vec<&Step>> = HashMap::new();
-        self.program.steps().for_each(|step| {
-            step.written().into_iter().for_each(|to| writers.entry(to).or_default().push(step))
-        });
-        let mut found = writers.remove(&register).unwrap_or_default();
-        let mut next = 0;
-        while let Some(&step) = found.get(next) {
-            next += 1;
-            if follows(step) {
-                found.extend(step.read().iter().filter_map(|read| writers.remove(read)).flatten());
-            }
-        }
-        found
     }
 
     /// `line 12`, for a line of the assembly.

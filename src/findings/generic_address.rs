@@ -18,6 +18,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     });
     let findings = generic.map(|(total, access)| {
         let origins = evidence
+            .program
             .origins(evidence.located(total.accesses[0]).at.base, |step| is_offset(step, bits));
         let lost = origins.iter().find_map(|step| {
             let (how, fix) = match step.op {

@@ -32,7 +32,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
 
 fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<usize>) -> Finding {
     let is_indexed = |&index: &usize| {
-        let origins = evidence.origins(evidence.located(index).at.base, |_| true);
+        let origins = evidence.program.origins(evidence.located(index).at.base, |_| true);
         let varies = origins.iter().any(|step| !matches!(step.op, Op::Compute { .. }));
         varies
             || evidence.samples(index).any(|sample| {

@@ -1,13 +1,13 @@
 //! Runs one warp again, to draw one of its requests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::rows::Names;
 use crate::cost::banks::{self, BANKS};
 use crate::cost::sectors::{self, SECTOR};
 use crate::cost::{self, Rule};
 use crate::inspection::{CacheLine, Detail, Map, Query, Range, Wavefront};
-use crate::isa::{Mask, Site, Space, address, lanes_of};
+use crate::isa::{Mask, Op, Site, Space, address, lanes_of};
 use crate::measure::{WARP_STEPS, buffer_of};
 use crate::warp::{Engine, Launch, Request};
 
@@ -39,6 +39,7 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
                 warp_in_block: warp % launch.warps_per_block(),
                 turn: turns,
                 turns: 0,
+                feeds: BTreeSet::new(),
                 buffer: buffer_of(program, request).map(|buffer| names.buffer(buffer)),
                 lanes,
                 stride: stride(request.addresses, lanes).filter(|_| is_drawn),
@@ -51,7 +52,20 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
         }
         turns += 1;
     });
-    chosen.map(|(_, detail)| Detail { turns, ..detail })
+    let bases = program.steps().filter_map(|step| match step.op {
+        Op::Access { site, at, .. }
+            if (step.line, program.sites[site].direction) == (query.asm_line, query.direction) =>
+        {
+            Some(at.base)
+        }
+        _ => None,
+    });
+    let feeds = bases
+        .flat_map(|base| program.origins(base, |_| true))
+        .map(|step| step.line)
+        .filter(|line| line != names.kernel.asm_lines[0].start())
+        .collect();
+    chosen.map(|(_, detail)| Detail { turns, feeds, ..detail })
 }
 
 fn stride(addresses: &[u64], lanes: Mask) -> Option<i64> {

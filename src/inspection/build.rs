@@ -37,7 +37,7 @@ pub struct Build {
     pub warnings: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
@@ -121,12 +121,30 @@ impl fmt::Display for Pipeline {
 }
 
 impl Line {
+    /// With single spaces, and indented by two if at all.
+    pub fn tidy(&self) -> String {
+        let indent = if self.text.starts_with([' ', '\t']) { "  " } else { "" };
+        format!("{indent}{}", Vec::from_iter(self.text.split_whitespace()).join(" "))
+    }
+
     pub fn is_call(&self) -> bool {
         ["call", "s_swappc"].iter().any(|opcode| self.text.trim_start().starts_with(opcode))
     }
 }
 
 impl Listing {
+    /// The lines in `ranges` that are not noise, with their numbers.
+    pub fn within<'l>(
+        &'l self,
+        ranges: &'l [RangeInclusive<u32>],
+    ) -> impl Iterator<Item = (u32, &'l Line)> {
+        ranges
+            .iter()
+            .cloned()
+            .flatten()
+            .filter_map(|number| Some((number, self.line(number).filter(|line| !line.is_noise)?)))
+    }
+
     pub fn line(&self, number: u32) -> Option<&Line> {
         self.0.get((number as usize).checked_sub(1)?)
     }
@@ -135,6 +153,14 @@ impl Listing {
 impl Build {
     pub fn is_by_nvcc(&self) -> bool {
         self.compiler.starts_with("nvcc")
+    }
+
+    /// The index of another build's kernel in this one, even if its parameters have changed.
+    pub fn counterpart(&self, kernel: &Kernel) -> Option<usize> {
+        let by = |name: fn(&Kernel) -> &String| {
+            self.kernels.iter().position(|own| name(own) == name(kernel))
+        };
+        by(|own| &own.symbol).or_else(|| by(|own| &own.short_name))
     }
 
     pub fn why_no_ir(&self) -> &'static str {

@@ -1,5 +1,7 @@
 //! One request of one warp, which is too much to keep for all and so is asked for.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, Pipeline, Range, Space};
@@ -32,6 +34,8 @@ pub struct Detail {
     /// The map is drawn as if an unknown base were aligned.
     pub is_base_unknown: bool,
     pub map: Map,
+    /// The lines of the assembly that its address is computed by.
+    pub feeds: BTreeSet<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,9 +3,11 @@
 //! An [`Inspection`] fills in over time, from [`Update`]s that are stamped with their save.
 
 mod build;
+mod coherence;
 mod costs;
 mod detail;
 mod finding;
+mod history;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,6 +18,7 @@ pub use build::*;
 pub use costs::*;
 pub use detail::*;
 pub use finding::*;
+pub use history::*;
 
 use crate::diagnostic::Failure;
 
@@ -26,13 +29,13 @@ pub struct Stamp {
     pub edit: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Update {
     pub stamp: Stamp,
     pub change: Change,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Change {
     Started,
     /// With the files that it was reading, as they are now.
@@ -55,23 +58,23 @@ pub enum Change {
         kernel: usize,
         machine: Result<Arc<Machine>, Failure>,
     },
-    Answered(Query, Option<Detail>),
+    Answered(Query, Option<Arc<Detail>>),
 }
 
 #[derive(Default)]
 pub struct Inspection {
-    /// The newest save that has started, and the one that `builds` are of.
+    /// The newest save that has started, and the one that `current` is of.
     started: u64,
     shown: Stamp,
     pub is_building: bool,
     pub milliseconds: u64,
-    /// Of a save later than `builds`, which are then stale.
+    /// Of a save later than `current`, which is then stale.
     pub failure: Option<(Failure, Vec<SourceFile>)>,
-    builds: Vec<Arc<Build>>,
-    costs: HashMap<(Pipeline, usize), Result<Arc<Costs>, Failure>>,
+    pub current: Snapshot,
+    pub history: History,
     machines: HashMap<(Pipeline, usize), Result<Arc<Machine>, Failure>>,
     pub progress: Option<(u64, u64)>,
-    pub answer: Option<(Query, Option<Detail>)>,
+    pub answer: Option<(Query, Option<Arc<Detail>>)>,
 }
 
 impl Inspection {
@@ -84,15 +87,21 @@ impl Inspection {
             Change::Failed(failure, sources) if stamp.save == self.started => {
                 (self.failure, self.is_building) = (Some((failure, sources)), false);
             }
-            Change::Built { build, .. } if stamp.save == self.shown.save => self.builds.push(build),
+            Change::Built { build, .. } if stamp.save == self.shown.save => {
+                self.current.builds.push(build)
+            }
             Change::Built { build, milliseconds } if stamp.save > self.shown.save => {
                 let (started, is_building) = (self.started, stamp.save < self.started);
+                let mut history = std::mem::take(&mut self.history);
+                history.remember(std::mem::take(&mut self.current), &build);
+                let current = Snapshot { builds: vec![build], costs: HashMap::new() };
                 *self = Inspection {
                     started,
                     shown: stamp,
                     is_building,
                     milliseconds,
-                    builds: vec![build],
+                    current,
+                    history,
                     ..Inspection::default()
                 };
             }
@@ -103,7 +112,7 @@ impl Inspection {
             _ if stamp < self.shown => {}
             Change::Costed { pipeline, kernel, costs } => {
                 self.shown = stamp;
-                self.costs.insert((pipeline, kernel), costs);
+                self.current.costs.insert((pipeline, kernel), costs);
                 self.progress = None;
             }
             Change::Progress { done, total } => self.progress = Some((done, total)),
@@ -124,13 +133,12 @@ impl Inspection {
         self.shown
     }
 
-    /// The build of that pipeline or, while there is none, of the other.
     pub fn build(&self, pipeline: Pipeline) -> Option<&Arc<Build>> {
-        self.builds.iter().find(|build| build.pipeline == pipeline).or(self.builds.first())
+        self.current.build(pipeline)
     }
 
     pub fn costs(&self, pipeline: Pipeline, kernel: usize) -> Option<&Result<Arc<Costs>, Failure>> {
-        self.costs.get(&(pipeline, kernel))
+        self.current.costs.get(&(pipeline, kernel))
     }
 }
 

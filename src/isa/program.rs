@@ -1,5 +1,7 @@
 //! A kernel as the warp engine runs it: blocks of operations on numbered registers.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Func, Ty};
@@ -319,6 +321,23 @@ impl Program {
     /// The most bits that the chip keeps in one register.
     pub fn register_bits(&self) -> u32 {
         self.hardware.vendor.pick(64, 32)
+    }
+
+    /// The steps that `register` is computed from, nearest first, through those that `follows` passes.
+    pub fn origins(&self, register: Reg, follows: impl Fn(&Step) -> bool) -> Vec<&Step> {
+        let mut writers: HashMap<Reg, Vec<&Step>> = HashMap::new();
+        self.steps().for_each(|step| {
+            step.written().into_iter().for_each(|to| writers.entry(to).or_default().push(step))
+        });
+        let mut found = writers.remove(&register).unwrap_or_default();
+        let mut next = 0;
+        while let Some(&step) = found.get(next) {
+            next += 1;
+            if follows(step) {
+                found.extend(step.read().iter().filter_map(|read| writers.remove(read)).flatten());
+            }
+        }
+        found
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {

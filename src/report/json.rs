@@ -8,7 +8,7 @@ use super::KernelReport;
 use crate::diagnostic::Place;
 use crate::inspection::{self, Build, Certainty, Costs, Unit};
 
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -192,7 +192,7 @@ fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a
     totals.iter().map(total).collect()
 }
 
-fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport<'_>) -> Kernel<'a> {
+fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport) -> Kernel<'a> {
     Kernel {
         name: &kernel.symbol,
         display_name: &kernel.display_name,
@@ -213,7 +213,7 @@ fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport<'_>) -> Kerne
     }
 }
 
-pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
+pub fn render(build: &Build, kernels: &[KernelReport]) -> String {
     let report = Report {
         schema: SCHEMA,
         file: build.file.display().to_string(),

@@ -1,28 +1,125 @@
-//! Finished costs as text or JSON. Nothing here computes one.
+//! Finished costs in each format. Nothing here computes one.
 
+pub mod baseline;
+mod excerpt;
+mod html;
 mod json;
+mod markdown;
+mod ranking;
+mod sarif;
 mod text;
+
+use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use crate::inspection::{Build, Costs, Kernel};
+pub use sarif::render as sarif;
+pub use text::{finding_lines, verdict_lines};
+
+use crate::diagnostic::Place;
+use crate::inspection::{Build, Costs, Finding, Kernel};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    /// A bug report, ready to paste
+    Markdown,
+    /// One page with the linked panes
+    Html,
+    /// For code scanning
+    Sarif,
 }
 
-pub struct KernelReport<'a> {
-    pub kernel: &'a Kernel,
-    pub costs: Costs,
+pub struct FileReport {
+    pub build: Arc<Build>,
+    pub kernels: Vec<KernelReport>,
+}
+
+pub struct KernelReport {
+    pub kernel: Kernel,
+    pub costs: Arc<Costs>,
     /// Under the other pipeline, where that gives other code.
-    pub twin: Option<Costs>,
+    pub twin: Option<Arc<Costs>>,
 }
 
-pub fn render(format: Format, build: &Build, kernels: &[KernelReport<'_>]) -> String {
+/// A finding, or a cost that rose, with all that is needed to name it alone.
+pub struct Verdict {
+    pub id: String,
+    pub severity: &'static str,
+    pub place: Place,
+    pub kernel: String,
+    pub message: String,
+    pub fix: String,
+}
+
+impl KernelReport {
+    fn summary(&self, build: &Build) -> Vec<String> {
+        self.costs.summary(self.twin.as_deref().map(|twin| (build.pipeline.other(), twin)))
+    }
+
+    /// The launch, and how much of it was run.
+    fn launch(&self) -> String {
+        Vec::from_iter(
+            self.costs.settings.iter().map(ToString::to_string).chain([self.costs.coverage()]),
+        )
+        .join(" · ")
+    }
+
+    fn place(&self, build: &Build, source: Option<&Place>, asm_line: u32) -> Place {
+        let of_file = || {
+            Place::new(
+                &build.file,
+                if build.ir.is_none() && !build.is_by_nvcc() { asm_line } else { 0 },
+                0,
+            )
+        };
+        source.or(self.kernel.source.as_ref()).cloned().unwrap_or_else(of_file)
+    }
+
+    fn verdict(&self, build: &Build, finding: &Finding) -> Verdict {
+        Verdict {
+            id: finding.rule.to_string(),
+            severity: finding.rule.severity(),
+            place: self.place(
+                build,
+                finding.source.as_ref(),
+                self.costs.accesses[finding.accesses[0]].asm_line,
+            ),
+            kernel: self.kernel.display_name.clone(),
+            message: finding.message.clone(),
+            fix: finding.fix.clone(),
+        }
+    }
+}
+
+impl FileReport {
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        self.kernels.iter().flat_map(|kernel| {
+            kernel.costs.findings.iter().map(|finding| kernel.verdict(&self.build, finding))
+        })
+    }
+
+    fn heading(&self) -> String {
+        let build = &self.build;
+        format!(
+            "{} · {} · {} · {}",
+            build.file.display(),
+            build.arch,
+            build.compiler,
+            build.pipeline
+        )
+    }
+}
+
+/// The text of a survey, which is of several files or of a folder, is a ranking.
+pub fn render(format: Format, files: &[FileReport], is_survey: bool) -> String {
     match format {
-        Format::Text => text::render(build, kernels),
-        Format::Json => json::render(build, kernels),
+        Format::Text if is_survey => ranking::render(files),
+        Format::Text => files.iter().map(text::render).collect(),
+        Format::Json => files.iter().map(|file| json::render(&file.build, &file.kernels)).collect(),
+        Format::Markdown => Vec::from_iter(files.iter().map(markdown::render)).join("\n"),
+        Format::Html => html::render(files),
+        Format::Sarif => sarif(&Vec::from_iter(files.iter().flat_map(FileReport::verdicts))),
     }
 }

@@ -2,57 +2,34 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::KernelReport;
-use crate::inspection::{Access, Build, Certainty, Costs, Finding, Range, Setting, Total};
+use super::{FileReport, KernelReport, Verdict};
+use crate::inspection::{Access, Build, Certainty, Costs, Finding, Range, Total};
 use crate::text::{figure, grouped, printable};
 
-pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
-    let mut lines = vec![format!(
-        "{} · {} · {} · {}",
-        build.file.display(),
-        build.arch,
-        build.compiler,
-        build.pipeline
-    )];
+pub fn render(file: &FileReport) -> String {
+    let (build, kernels) = (&*file.build, &file.kernels);
+    let mut lines = vec![file.heading()];
     lines.push(
         if kernels.is_empty() { "no kernels" } else { "buffers are taken as 256-byte aligned" }
             .to_owned(),
     );
-    for KernelReport { kernel, costs, twin } in kernels {
-        let settings: Vec<String> = costs.settings.iter().map(Setting::to_string).collect();
+    for report @ KernelReport { kernel, costs, .. } in kernels {
         lines.extend([
             String::new(),
             kernel.display_name.clone(),
-            format!("  {} · {}", settings.join(" · "), costs.coverage()),
+            format!("  {}", report.launch()),
         ]);
-        let summary = costs.summary(twin.as_ref().map(|twin| (build.pipeline.other(), twin)));
-        lines.extend(summary.iter().map(|line| format!("  {line}")));
+        lines.extend(report.summary(build).iter().map(|line| format!("  {line}")));
         if costs.accesses.is_empty() {
             lines.push("  no memory instructions".to_owned());
         }
-        for Finding { rule, source, message, fix, .. } in &costs.findings {
-            let place = source.as_ref().map_or(String::new(), |place| format!("{place}: "));
-            lines.extend([
-                String::new(),
-                format!("  {place}{}: {rule}", rule.severity()),
-                format!("    {message}"),
-                format!("    fix: {fix}"),
-            ]);
+        for finding in &costs.findings {
+            lines.push(String::new());
+            lines.extend(finding_lines(finding).map(|line| format!("  {line}")));
         }
-        let accesses = costs.accesses.iter().map(access_row).collect();
         lines.extend(table(
-            &[
-                ">line",
-                build.arch.vendor().pick(">ptx", ">asm"),
-                "instruction",
-                "buffer",
-                ">requests",
-                ">cost",
-                ">ideal",
-                "unit",
-                "",
-            ],
-            accesses,
+            &access_headings(build),
+            costs.accesses.iter().map(access_row).collect(),
         ));
         let heads = |first: &'static str| {
             [
@@ -81,7 +58,31 @@ pub fn render(build: &Build, kernels: &[KernelReport<'_>]) -> String {
     printable(&(lines.join("\n") + "\n"))
 }
 
-fn access_row(access: &Access) -> Vec<String> {
+pub fn finding_lines(Finding { rule, source, message, fix, .. }: &Finding) -> [String; 3] {
+    let place = source.as_ref().map_or(String::new(), |place| format!("{place}: "));
+    [format!("{place}{}: {rule}", rule.severity()), format!("  {message}"), format!("  fix: {fix}")]
+}
+
+pub fn verdict_lines(Verdict { id, severity, place, kernel, message, fix }: &Verdict) -> String {
+    let fix = if fix.is_empty() { String::new() } else { format!("  fix: {fix}\n") };
+    printable(&format!("{place}: {severity}: {id} in {kernel}\n  {message}\n{fix}"))
+}
+
+pub(super) fn access_headings(build: &Build) -> [&'static str; 9] {
+    [
+        ">line",
+        build.arch.vendor().pick(">ptx", ">asm"),
+        "instruction",
+        "buffer",
+        ">requests",
+        ">cost",
+        ">ideal",
+        "unit",
+        "",
+    ]
+}
+
+pub(super) fn access_row(access: &Access) -> Vec<String> {
     let mut row = vec![
         access.source.as_ref().map_or(String::new(), |place| place.line.to_string()),
         access.asm_line.to_string(),
@@ -118,7 +119,7 @@ fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
 }
 
 /// A heading that starts with `>` is that of a column of numbers.
-fn table(headings: &[&str], mut rows: Vec<Vec<String>>) -> Vec<String> {
+pub(super) fn table(headings: &[&str], mut rows: Vec<Vec<String>>) -> Vec<String> {
     if rows.is_empty() {
         return Vec::new();
     }

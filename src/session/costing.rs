@@ -36,13 +36,17 @@ impl Costed {
 impl Coordinator {
     pub(super) fn cost(&mut self) {
         let focused = self.focused();
-        let Some((shown, _)) = focused.first() else { return };
+        if focused.is_empty() {
+            return;
+        }
         let mut efforts = vec![Effort::Quick, Effort::Sampled];
         efforts.extend(self.request.options.all_warps.then_some(Effort::AllWarps));
         let first = efforts.into_iter().flat_map(|effort| {
             focused.iter().map(move |(compiled, kernel)| (compiled, *kernel, effort))
         });
-        let others = (0..shown.build.kernels.len()).map(|kernel| (shown, kernel, Effort::Quick));
+        let others = focused.iter().flat_map(|(compiled, _)| {
+            (0..compiled.build.kernels.len()).map(move |kernel| (compiled, kernel, Effort::Quick))
+        });
         let jobs = first.chain(others).map(|(compiled, kernel, effort)| {
             (self.late(compiled, kernel), compiled.clone(), kernel, effort)
         });

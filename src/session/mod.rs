@@ -13,8 +13,6 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 
-use serde::{Deserialize, Serialize};
-
 use crate::arch::Arch;
 use crate::inspect::{Compiled, Inspector, Late};
 use crate::inspection::{Change, Pipeline, Query, Stamp, Update};
@@ -23,7 +21,6 @@ use crate::request::Request;
 use crate::watch::Watcher;
 use newest::Newest;
 
-#[derive(Serialize, Deserialize)]
 pub enum Command {
     Rebuild,
     /// Go from clang to nvcc, or back.
@@ -49,7 +46,23 @@ enum Event {
         files: Vec<PathBuf>,
         is_whole: bool,
     },
+    /// A query that its sender answers on a thread of its own, so that it delays no other.
+    Lend(Query, Sender<Answer>),
     Stop,
+}
+
+type Answer = Box<dyn FnOnce() -> Update + Send>;
+
+/// Answers queries, and can do nothing else to its session.
+#[derive(Clone)]
+pub struct Reader(Sender<Event>);
+
+impl Reader {
+    pub fn ask(&self, query: Query) -> Option<Update> {
+        let (sender, answer) = mpsc::channel();
+        self.0.send(Event::Lend(query, sender)).ok()?;
+        Some(answer.recv().ok()?())
+    }
 }
 
 type Publish = Arc<dyn Fn(Update) + Send + Sync>;
@@ -98,6 +111,10 @@ impl Session {
         Ok(Session { events, thread: Some(thread) })
     }
 
+    pub fn reader(&self) -> Reader {
+        Reader(self.events.clone())
+    }
+
     pub fn send(&self, command: Command) {
         let _ = self.events.send(Event::Command(command));
     }
@@ -140,7 +157,16 @@ impl Coordinator {
             Event::Command(Command::SwitchCompiler) => return self.switch_compiler(),
             Event::Command(Command::SwitchChip(chip)) => return self.switch_chip(chip),
             Event::Remedies => self.stamp.edit += 1,
-            Event::Command(Command::Ask(query)) => return self.answer(query),
+            Event::Command(Command::Ask(query)) => {
+                if let Some(answer) = self.answer(query) {
+                    let publish = self.publish.clone();
+                    self.answerer.submit(move |(), _| publish(answer()));
+                }
+                return;
+            }
+            Event::Lend(query, asker) => {
+                return drop(self.answer(query).map(|answer| asker.send(answer)));
+            }
             Event::Command(Command::Focus(symbol, pipeline)) => {
                 self.focus = (Some(symbol), pipeline)
             }
@@ -207,19 +233,18 @@ impl Coordinator {
         }
     }
 
-    fn answer(&mut self, query: Query) {
+    fn answer(&self, query: Query) -> Option<Answer> {
         let is_asked = |compiled: &&Arc<Compiled>| {
             compiled.build.pipeline == query.pipeline && query.kernel < compiled.build.kernels.len()
         };
-        let Some(compiled) = self.compiled.iter().find(is_asked).cloned() else { return };
-        let (stamp, publish, late) =
-            (self.stamp, self.publish.clone(), self.late(&compiled, query.kernel));
-        self.answerer.submit(move |(), _| {
+        let compiled = self.compiled.iter().find(is_asked)?.clone();
+        let (stamp, late) = (self.stamp, self.late(&compiled, query.kernel));
+        Some(Box::new(move || {
             let detail = compiled
                 .plan(query.kernel, &late)
                 .ok()
                 .and_then(|plan| compiled.detail(&plan, query));
-            publish(Update { stamp, change: Change::Answered(query, detail) });
-        });
+            Update { stamp, change: Change::Answered(query, detail.map(Arc::new)) }
+        }))
     }
 }

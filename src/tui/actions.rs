@@ -30,6 +30,26 @@ pub fn matches(text: &str, needle: &str) -> Vec<usize> {
 impl App {
     pub fn act(&mut self, action: Action) {
         match action {
+            Action::SwitchCompiler
+            | Action::Chip(_)
+            | Action::EditLaunch
+            | Action::Rebuild
+            | Action::OpenEditor
+                if self.pair.is_guest() =>
+            {
+                self.notice = Some("a guest only reads; the host can do that".to_owned())
+            }
+            Action::Follow => self.toggle_following(),
+            Action::Diff => self.open_diff(),
+            Action::Pin => self.toggle_pin(),
+            Action::Yank(clip) => self.yank(clip),
+            Action::Save(report) => self.save(report),
+            Action::ToggleOrigins => {
+                self.shows_origins ^= true;
+                self.notice = self
+                    .shows_origins
+                    .then(|| "» marks what the selected address is computed by".to_owned());
+            }
             Action::Line(by) => self.move_cursor(by),
             Action::Page(by) => self
                 .move_cursor(by * (self.viewports[self.focus as usize].height as i64 - 1).max(1)),
@@ -94,7 +114,7 @@ impl App {
             }
             Action::Rebuild => self.commands.push(Command::Rebuild),
             Action::Dismiss => (self.search, self.is_zoomed) = (String::new(), false),
-            Action::Help => self.overlay = Some(Overlay::Help),
+            Action::Help => self.overlay = Some(Overlay::Help(0)),
             // These need the terminal, so the event loop does them.
             Action::OpenEditor | Action::Suspend | Action::Quit => {}
         }
@@ -102,6 +122,16 @@ impl App {
 
     /// Returns whether the event changed anything.
     pub fn mouse(&mut self, event: MouseEvent) -> bool {
+        if let (Some(Overlay::Diff(diff)), MouseEventKind::ScrollDown | MouseEventKind::ScrollUp) =
+            (&mut self.overlay, event.kind)
+        {
+            diff.scroll(if event.kind == MouseEventKind::ScrollDown {
+                WHEEL_STEP
+            } else {
+                -WHEEL_STEP
+            });
+            return true;
+        }
         let position = Position::new(event.column, event.row);
         let Some(drawn) = self.drawn.iter().find(|drawn| drawn.area.contains(position)) else {
             return false;
@@ -150,13 +180,12 @@ impl App {
     /// In the table's order, which is the worst first.
     fn step_access(&mut self, by: i64) {
         let Some(costs) = self.costs() else { return };
-        let ranked: Vec<usize> =
-            costs.by_instruction.iter().map(|total| total.accesses[0]).collect();
-        let next = ranked
-            .iter()
-            .position(|&index| Some(index) == self.selected)
+        let ranked = &costs.by_instruction;
+        let next = self
+            .selected
+            .and_then(|access| self.rank(access))
             .map_or(0, |at| around(at, by, ranked.len()));
-        if let Some(&access) = ranked.get(next) {
+        if let Some(access) = ranked.get(next).map(|total| total.accesses[0]) {
             self.select_access(access);
         }
     }
@@ -182,9 +211,25 @@ impl App {
                 self.viewport(pane).go_to(row);
                 self.link_from(pane);
             }
-            None if self.search.is_empty() => self.notice = Some("press / to search".to_owned()),
+            None if self.search.is_empty() => {
+                self.notice = Some(format!("press {} to search", self.keymap.key(Action::Search)))
+            }
             None => self.notice = Some(format!("no line of this pane holds “{}”", self.search)),
         }
+    }
+
+    fn toggle_pin(&mut self) {
+        let inspection = &mut self.inspection;
+        inspection.history.pinned = inspection
+            .history
+            .pinned
+            .is_none()
+            .then(|| inspection.current.clone())
+            .filter(|save| !save.builds.is_empty());
+        let since =
+            if inspection.history.pinned.is_some() { "this build" } else { "the last save" };
+        self.notice = Some(format!("changes are now measured from {since}"));
+        self.reindex();
     }
 
     fn step_chip(&mut self, by: i64) {
@@ -229,15 +274,8 @@ impl App {
     }
 
     fn toggle_noise(&mut self) {
-        let number = |pane: Pane| {
-            Some(
-                self.documents[pane as usize]
-                    .rows
-                    .get(self.viewports[pane as usize].cursor)?
-                    .number,
-            )
-        };
-        let cursors = [Pane::Ir, Pane::Asm].map(|pane| (pane, number(pane)));
+        let cursors = [Pane::Ir, Pane::Asm]
+            .map(|pane| (pane, self.row_at_cursor(pane).map(|row| row.number)));
         self.shows_noise ^= true;
         self.load_listings();
         for (pane, number) in cursors {

@@ -1,23 +1,27 @@
 //! The state of the screen, and how it follows the inspection.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use ratatui::layout::Rect;
 
-use super::document::{Document, Viewport};
-use super::highlight::Grammar;
+use super::document::{Document, Row, Viewport};
+use super::index::{Index, Links};
+use super::keys::Keymap;
 use super::links::{Marks, Seek};
 use super::overlay::Overlay;
+use super::pair::Pair;
 use crate::arch::{Arch, Vendor};
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::inspection::{
     Access, Build, Change, Costs, Finding, Inspection, Kernel, Line, Listing, Machine, Pipeline,
-    Query, Stamp, Total, Update,
+    Query, SourceFile, Stamp, Total, Update,
 };
 use crate::request::{Language, Request};
 use crate::session::Command;
+use crate::syntax::Grammar;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pane {
@@ -65,6 +69,13 @@ pub struct App {
     /// The pane whose cursor moved last, and so decides the marks.
     pub anchor: Pane,
     pub marks: Marks,
+    pub links: OnceCell<Links>,
+    pub index: Index,
+    pub keymap: Keymap,
+    pub pair: Pair,
+    /// For the clipboard, which the event loop hands it to.
+    pub yanked: Option<String>,
+    pub shows_origins: bool,
     /// An index into the kernel's accesses.
     pub selected: Option<usize>,
     /// The access to select once there are costs.
@@ -86,16 +97,35 @@ pub struct App {
     pub started: Instant,
 }
 
+impl Pane {
+    pub const ALL: [Pane; 6] =
+        [Pane::Source, Pane::Ir, Pane::Asm, Pane::Sass, Pane::Table, Pane::Map];
+
+    pub fn name(self, vendor: Vendor) -> &'static str {
+        ["Source", "LLVM IR", vendor.assembly(), "SASS", "Memory", "Map"][self as usize]
+    }
+}
+
 impl App {
-    pub fn new(request: &Request) -> App {
+    /// A guest has no request, and learns the file from its host.
+    pub fn new(request: Option<&Request>, keymap: Keymap, pair: Pair) -> App {
         App {
-            file: request.file.clone(),
-            is_cuda: matches!(request.language(), Ok(Language::Cuda | Language::Hip)),
+            file: request.map(|request| request.file.clone()).unwrap_or_default(),
+            is_cuda: matches!(
+                request.map(Request::language),
+                Some(Ok(Language::Cuda | Language::Hip))
+            ),
+            links: OnceCell::new(),
+            index: Index::default(),
+            keymap,
+            pair,
+            yanked: None,
+            shows_origins: false,
             inspection: Inspection::default(),
             commands: Vec::new(),
-            pipeline: request.pipeline(),
+            pipeline: request.map_or(Pipeline::Vectorized, Request::pipeline),
             chip: None,
-            wanted_kernel: request.options.kernel.clone(),
+            wanted_kernel: request.and_then(|request| request.options.kernel.clone()),
             kernel: 0,
             documents: [(); 4].map(|()| Document::empty()),
             source_path: None,
@@ -139,6 +169,23 @@ impl App {
         self.costs_of(self.build()?.pipeline, self.kernel)
     }
 
+    /// What a change is measured from.
+    pub fn earlier_costs(&self) -> Option<&Arc<Costs>> {
+        let build = self.build()?;
+        self.inspection.history.reference(build)?.costs_like(build, self.kernel)
+    }
+
+    /// Under the other pipeline, once they are as far along as those that are shown.
+    pub fn twin_costs(&self) -> Option<&Arc<Costs>> {
+        let shown = self.costs()?;
+        self.costs_of(self.build()?.pipeline.other(), self.kernel)
+            .filter(|twin| twin.is_provisional == shown.is_provisional)
+    }
+
+    pub fn selected_finding(&self) -> Option<&Finding> {
+        self.findings().get(self.index.entries.get(self.selected?)?.finding?)
+    }
+
     pub fn machine(&self) -> Option<&Result<Arc<Machine>, Failure>> {
         self.inspection.machine(self.build()?.pipeline, self.kernel)
     }
@@ -151,8 +198,12 @@ impl App {
     pub fn place_to_edit(&self) -> Place {
         let path = self.source_path.as_ref().filter(|_| self.panes().contains(&Pane::Source));
         let (pane, file) = path.map_or((Pane::Asm, &self.file), |path| (Pane::Source, path));
-        let row = self.documents[pane as usize].rows.get(self.viewports[pane as usize].cursor);
+        let row = self.row_at_cursor(pane);
         self.first_error().unwrap_or(Place::new(file, row.map_or(1, |row| row.number), 0))
+    }
+
+    pub fn row_at_cursor(&self, pane: Pane) -> Option<&Row> {
+        self.documents.get(pane as usize)?.rows.get(self.viewports[pane as usize].cursor)
     }
 
     fn first_error(&self) -> Option<Place> {
@@ -197,10 +248,7 @@ impl App {
         let has_text = |pane: &Pane| {
             self.documents.get(*pane as usize).is_none_or(|document| !document.rows.is_empty())
         };
-        [Pane::Source, Pane::Ir, Pane::Asm, Pane::Sass, Pane::Table, Pane::Map]
-            .into_iter()
-            .filter(has_text)
-            .collect()
+        Pane::ALL.into_iter().filter(has_text).collect()
     }
 
     pub fn viewport(&mut self, pane: Pane) -> &mut Viewport {
@@ -214,7 +262,10 @@ impl App {
         let is_failure = matches!(update.change, Change::Failed(..));
         let is_machine = matches!(update.change, Change::Assembled { .. });
         let (was_stale, old_costs) = (self.is_stale(), self.costs().cloned());
-        self.changing_build(|app| app.inspection.apply(update));
+        match update.change {
+            Change::Built { .. } => self.changing_build(|app| app.inspection.apply(update)),
+            _ => self.inspection.apply(update),
+        }
         if is_machine {
             self.load_sass();
         }
@@ -263,7 +314,7 @@ impl App {
                 shown.or(home.clone().map(|place| place.file)).unwrap_or(self.file.clone()),
             );
             if let (Some(home), Some(Seek::Costliest)) = (home, &self.seek) {
-                self.viewport(Pane::Source).go_to(home.line as usize - 1);
+                self.viewport(Pane::Source).go_to((home.line as usize).saturating_sub(1));
             }
         }
         self.find_place();
@@ -271,6 +322,7 @@ impl App {
 
     pub fn load_listings(&mut self) {
         let Some(build) = self.build().cloned() else { return };
+        self.links.take();
         let kernel = build.kernels.get(self.kernel).filter(|_| !self.shows_noise);
         let ir = build
             .ir
@@ -278,7 +330,7 @@ impl App {
             .map(|ir| Document::of_listing(Grammar::Llvm, ir, kernel.map(|k| &k.ir_lines[..])));
         self.documents[Pane::Ir as usize] = ir.unwrap_or(Document::empty());
         self.documents[Pane::Asm as usize] = Document::of_listing(
-            self.vendor().pick(Grammar::Ptx, Grammar::Amdgcn),
+            Grammar::of_assembly(self.vendor()),
             &build.asm,
             kernel.map(|k| &k.asm_lines[..]),
         );
@@ -304,13 +356,16 @@ impl App {
         if self.source_path.as_ref() == Some(&path) {
             return;
         }
-        let of_failure = self.inspection.failure.iter().flat_map(|(_, sources)| sources);
-        let source = of_failure
-            .chain(self.build().iter().flat_map(|build| &build.sources))
-            .find(|source| source.path == path);
-        self.documents[Pane::Source as usize] =
-            source.map_or(Document::empty(), Document::of_source);
         self.source_path = Some(path);
+        self.documents[Pane::Source as usize] =
+            self.source().map_or(Document::empty(), Document::of_source);
+    }
+
+    pub fn source(&self) -> Option<&SourceFile> {
+        let of_failure = self.inspection.failure.iter().flat_map(|(_, sources)| sources);
+        of_failure
+            .chain(self.build().into_iter().flat_map(|build| &build.sources))
+            .find(|source| Some(&source.path) == self.source_path.as_ref())
     }
 
     /// A failure takes the source pane to its first error. The cursor stays, to be come back to.

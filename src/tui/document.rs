@@ -1,9 +1,10 @@
 //! The text of a code pane: its lines as they are shown, and where the user is in them.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::highlight::Grammar;
-use crate::inspection::{Listing, SourceFile};
+use crate::inspection::{Line, Listing, SourceFile};
+use crate::syntax::Grammar;
 use crate::text::printable;
 
 const TAB: usize = 4;
@@ -20,6 +21,9 @@ pub struct Row {
 pub struct Document {
     pub grammar: Grammar,
     pub rows: Vec<Row>,
+    /// The row of each line number.
+    places: HashMap<u32, usize>,
+    pub number_width: usize,
 }
 
 /// A cursor and a scroll position in a list of rows.
@@ -34,13 +38,20 @@ pub struct Viewport {
     pub reveal: Option<(usize, usize)>,
 }
 
-fn shown(line: &str) -> String {
+pub fn shown(line: &str) -> String {
     printable(&line[..line.floor_char_boundary(LONGEST_LINE)])
 }
 
 impl Document {
+    fn new(grammar: Grammar, rows: Vec<Row>) -> Document {
+        let places: HashMap<u32, usize> =
+            rows.iter().enumerate().map(|(index, row)| (row.number, index)).collect();
+        let number_width = places.keys().max().map_or(0, |last| last.to_string().len());
+        Document { grammar, rows, places, number_width }
+    }
+
     pub fn empty() -> Document {
-        Document { grammar: Grammar::Cuda, rows: Vec::new() }
+        Document::new(Grammar::Cuda, Vec::new())
     }
 
     pub fn of_source(source: &SourceFile) -> Document {
@@ -48,9 +59,7 @@ impl Document {
         let mut is_open = false;
         let row = |(number, line): (u32, &str)| {
             let is_in_comment = is_open;
-            let code = if is_open { line } else { line.split("//").next().unwrap_or(line) };
-            is_open = grammar == Grammar::Cuda
-                && (code.rfind("/*") > code.rfind("*/") || is_open && !code.contains("*/"));
+            is_open = grammar.leaves_comment_open(line, is_open);
             let mut text = String::new();
             for (index, part) in shown(line).split('\t').enumerate() {
                 text += &" ".repeat(if index > 0 { TAB - text.chars().count() % TAB } else { 0 });
@@ -58,7 +67,7 @@ impl Document {
             }
             Row { number, text, is_in_comment }
         };
-        Document { grammar, rows: (1..).zip(source.text.lines()).map(row).collect() }
+        Document::new(grammar, (1..).zip(source.text.lines()).map(row).collect())
     }
 
     /// The lines in `ranges` that are not noise or, with no ranges, the whole listing.
@@ -67,28 +76,22 @@ impl Document {
         listing: &Listing,
         ranges: Option<&[RangeInclusive<u32>]>,
     ) -> Document {
-        let whole = [1..=listing.0.len() as u32];
-        let lines = ranges
-            .unwrap_or(&whole)
-            .iter()
-            .cloned()
-            .flatten()
-            .filter_map(|number| Some((number, listing.line(number)?)));
-        let row = |(number, text): (u32, &str)| {
-            let indent = if text.starts_with([' ', '\t']) { "  " } else { "" };
-            let words: Vec<&str> = text.split_whitespace().collect();
-            Row {
-                number,
-                text: shown(&format!("{indent}{}", words.join(" "))),
-                is_in_comment: false,
-            }
+        let row = |(number, line): (u32, &Line)| Row {
+            number,
+            text: shown(&line.tidy()),
+            is_in_comment: false,
         };
-        let kept = lines.filter(|(_, line)| ranges.is_none() || !line.is_noise);
-        Document { grammar, rows: kept.map(|(number, line)| row((number, &line.text))).collect() }
+        Document::new(
+            grammar,
+            match ranges {
+                Some(ranges) => listing.within(ranges).map(row).collect(),
+                None => (1..).zip(&listing.0).map(row).collect(),
+            },
+        )
     }
 
     pub fn row_of(&self, number: u32) -> Option<usize> {
-        self.rows.iter().position(|row| row.number == number)
+        self.places.get(&number).copied()
     }
 }
 

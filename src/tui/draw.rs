@@ -6,9 +6,11 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::widgets::Block;
 
 use super::app::{App, Drawn, Pane};
-use super::highlight::Highlighter;
-use super::panes::{bars, code, map, popups, problems, table};
+use super::overlay::Overlay;
+use super::pair::Role;
+use super::panes::{bars, code, diff, help, map, popups, problems, table};
 use super::theme::Theme;
+use crate::syntax::Highlighter;
 
 /// A code pane narrower than this cuts off most instructions.
 const COLUMN_WIDTH: u16 = 50;
@@ -17,8 +19,19 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, theme: &Theme, highlighter: &m
     let screen = frame.area();
     frame.render_widget(Block::new().style(theme.ui.text), screen);
     let problems_height = problems::height(app, screen);
-    let [header, problems_area, body, footer] =
-        Layout::vertical([Length(1), Length(problems_height), Fill(1), Length(1)]).areas(screen);
+    let (is_paired, explains) =
+        (!matches!(app.pair.role, Role::Alone), screen.height >= 20 && app.build().is_some());
+    let [header, pair, problems_area, body, explanation, footer] = Layout::vertical([
+        Length(1),
+        Length(is_paired.into()),
+        Length(problems_height),
+        Fill(1),
+        Length(explains.into()),
+        Length(1),
+    ])
+    .areas(screen);
+    bars::pair(frame, pair, app, theme);
+    bars::explanation(frame, explanation, app, theme);
     bars::header(frame, header, app, theme);
     problems::draw(frame, problems_area, app, theme);
 
@@ -35,7 +48,15 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, theme: &Theme, highlighter: &m
         app.drawn.push(Drawn { pane, area, rows });
     }
     bars::footer(frame, footer, app, theme);
-    popups::draw(frame, body, app, theme);
+    match &mut app.overlay {
+        Some(Overlay::Diff(shown)) => {
+            diff::draw(frame, body.union(explanation), shown, &app.keymap, theme, highlighter)
+        }
+        Some(Overlay::Help(top)) => {
+            help::draw(frame, body.union(explanation), top, &app.keymap, theme)
+        }
+        _ => popups::draw(frame, body, app, theme),
+    }
 }
 
 /// Where there is no room for a pane, it takes its neighbour's place while it has the focus.

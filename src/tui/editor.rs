@@ -11,7 +11,11 @@ pub fn open(place: &Place) -> Result<(), String> {
     let set = ["VISUAL", "EDITOR"]
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-    let words = shlex::split(&set.ok_or("set $EDITOR to edit from here")?).unwrap_or_default();
+    let words = shlex::split(&set.ok_or(format!(
+        "set $EDITOR to edit from here, or open {} yourself",
+        place.file.display()
+    ))?)
+    .unwrap_or_default();
     let (program, flags) = words.split_first().ok_or("$EDITOR is not a command")?;
     let (file, line) = (as_operand(&place.file), place.line.max(1));
     let with_line = format!("{}:{line}", file.display());

@@ -1,4 +1,6 @@
-//! The one table of keys. It drives the keyboard, the help and `docs/keys.md`.
+//! The one table of commands. It drives the keyboard, the help, the config file and `docs/keys.md`.
+
+use std::collections::BTreeMap;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
@@ -12,6 +14,7 @@ pub enum Action {
     Zoom,
     Access(i64),
     ListFindings,
+    ToggleOrigins,
     Search,
     Match(i64),
     Kernel(i64),
@@ -21,12 +24,17 @@ pub enum Action {
     ToggleSass,
     SwitchCompiler,
     Chip(i64),
+    Diff,
+    Pin,
     OpenEditor,
     Regroup,
     Warp(i64),
     Block(i64),
     Turn(i64),
     EditLaunch,
+    Yank(Clip),
+    Save(Report),
+    Follow,
     Rebuild,
     Dismiss,
     Help,
@@ -34,81 +42,148 @@ pub enum Action {
     Quit,
 }
 
-/// A line of the help, with its keys.
-pub struct Binding {
-    pub keys: &'static [(&'static str, Action)],
-    pub help: &'static str,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clip {
+    Line,
+    Pane,
+    Finding,
+    Launch,
 }
 
-const fn bind(help: &'static str, keys: &'static [(&'static str, Action)]) -> Binding {
-    Binding { keys, help }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Report {
+    Markdown,
+    Html,
 }
+
+/// Its name in the config file, its keys unless that says otherwise, and what it does.
+pub type Command = (&'static str, &'static str, Action);
 
 use Action::*;
 
+/// Each is a line of the help. The most useful come first, since a small screen shows only those.
 #[rustfmt::skip]
-pub const BINDINGS: &[Binding] = &[
-    bind("down, up", &[("j", Line(1)), ("k", Line(-1)), ("↓", Line(1)), ("↑", Line(-1))]),
-    bind("a page down, up", &[("pgdn", Page(1)), ("pgup", Page(-1)), ("^d", Page(1)), ("^u", Page(-1))]),
-    bind("top, bottom", &[("g", Edge(-1)), ("G", Edge(1)), ("home", Edge(-1)), ("end", Edge(1))]),
-    bind("scroll sideways", &[("h", Sideways(-1)), ("l", Sideways(1)), ("←", Sideways(-1)), ("→", Sideways(1))]),
-    bind("next, previous pane", &[("tab", Pane(1)), ("⇧tab", Pane(-1))]),
-    bind("zoom the pane", &[("z", Zoom)]),
-    bind("next, previous access", &[("n", Access(1)), ("N", Access(-1))]),
-    bind("list the findings", &[("f", ListFindings)]),
-    bind("search the pane", &[("/", Search)]),
-    bind("next, previous match", &[(";", Match(1)), (",", Match(-1))]),
-    bind("next, previous kernel", &[("]", Kernel(1)), ("[", Kernel(-1))]),
-    bind("pick a kernel", &[("p", PickKernel)]),
-    bind("stock or vectorized", &[("v", TogglePipeline)]),
-    bind("next, previous chip", &[("a", Chip(1)), ("A", Chip(-1))]),
-    bind("clang or nvcc", &[("c", SwitchCompiler)]),
-    bind("show or hide the SASS", &[("s", ToggleSass)]),
-    bind("show or fold directives", &[("x", ToggleNoise)]),
-    bind("group the table", &[("t", Regroup)]),
-    bind("map: next, previous warp", &[("w", Warp(1)), ("W", Warp(-1))]),
-    bind("map: next, previous block", &[("b", Block(1)), ("B", Block(-1))]),
-    bind("map: next, previous turn", &[(">", Turn(1)), ("<", Turn(-1))]),
-    bind("edit the launch", &[("L", EditLaunch)]),
-    bind("open $EDITOR here", &[("e", OpenEditor)]),
-    bind("rebuild", &[("r", Rebuild)]),
-    bind("clear search and zoom", &[("esc", Dismiss)]),
-    bind("help", &[("?", Help)]),
-    bind("suspend", &[("^z", Suspend)]),
-    bind("quit", &[("q", Quit), ("^c", Quit)]),
+pub const COMMANDS: &[(&str, &[Command])] = &[
+    ("down, up", &[("down", "j ↓", Line(1)), ("up", "k ↑", Line(-1))]),
+    ("next, previous pane", &[("next-pane", "tab", Pane(1)), ("previous-pane", "⇧tab", Pane(-1))]),
+    ("next, previous access", &[("next-access", "n", Access(1)), ("previous-access", "N", Access(-1))]),
+    ("next, previous kernel", &[("next-kernel", "]", Kernel(1)), ("previous-kernel", "[", Kernel(-1))]),
+    ("pick a kernel", &[("pick-kernel", "p", PickKernel)]),
+    ("list the findings", &[("findings", "f", ListFindings)]),
+    ("open $EDITOR here", &[("edit", "e", OpenEditor)]),
+    ("edit the launch", &[("launch", "L", EditLaunch)]),
+    ("mark the address's origins", &[("origins", "o", ToggleOrigins)]),
+    ("diff two builds", &[("diff", "d", Diff)]),
+    ("pin this build", &[("pin", "P", Pin)]),
+    ("stock or vectorized", &[("pipeline", "v", TogglePipeline)]),
+    ("next, previous chip", &[("next-chip", "a", Chip(1)), ("previous-chip", "A", Chip(-1))]),
+    ("clang or nvcc", &[("compiler", "c", SwitchCompiler)]),
+    ("show or hide the SASS", &[("sass", "s", ToggleSass)]),
+    ("show or fold directives", &[("directives", "x", ToggleNoise)]),
+    ("group the table", &[("group", "t", Regroup)]),
+    ("zoom the pane", &[("zoom", "z", Zoom)]),
+    ("search the pane", &[("search", "/", Search)]),
+    ("next, previous match", &[("next-match", ";", Match(1)), ("previous-match", ",", Match(-1))]),
+    ("map: next, previous warp", &[("next-warp", "w", Warp(1)), ("previous-warp", "W", Warp(-1))]),
+    ("map: next, previous block", &[("next-block", "b", Block(1)), ("previous-block", "B", Block(-1))]),
+    ("map: next, previous turn", &[("next-turn", ">", Turn(1)), ("previous-turn", "<", Turn(-1))]),
+    ("copy the line, the pane", &[("copy-line", "y", Yank(Clip::Line)), ("copy-pane", "Y", Yank(Clip::Pane))]),
+    ("copy the finding", &[("copy-finding", "F", Yank(Clip::Finding))]),
+    ("copy the launch comment", &[("copy-launch", "C", Yank(Clip::Launch))]),
+    ("save as Markdown, HTML", &[("markdown", "M", Save(Report::Markdown)), ("html", "H", Save(Report::Html))]),
+    ("guest: follow the host", &[("follow", "m", Follow)]),
+    ("a page down, up", &[("page-down", "pgdn ^d", Page(1)), ("page-up", "pgup ^u", Page(-1))]),
+    ("top, bottom", &[("top", "g home", Edge(-1)), ("bottom", "G end", Edge(1))]),
+    ("scroll sideways", &[("left", "h ←", Sideways(-1)), ("right", "l →", Sideways(1))]),
+    ("rebuild", &[("rebuild", "r", Rebuild)]),
+    ("clear search and zoom", &[("dismiss", "esc", Dismiss)]),
+    ("help", &[("help", "?", Help)]),
+    ("suspend", &[("suspend", "^z", Suspend)]),
+    ("quit", &[("quit", "q ^c", Quit)]),
 ];
 
-impl Binding {
-    pub fn names(&self) -> String {
-        self.keys.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
+/// As the help shows each, and as a config file may spell it.
+#[rustfmt::skip]
+const NAMED_KEYS: &[(KeyCode, &str, &str)] = &[
+    (KeyCode::Down, "↓", "down"), (KeyCode::Up, "↑", "up"), (KeyCode::Left, "←", "left"), (KeyCode::Right, "→", "right"),
+    (KeyCode::PageDown, "pgdn", "pagedown"), (KeyCode::PageUp, "pgup", "pageup"), (KeyCode::Home, "home", "home"), (KeyCode::End, "end", "end"),
+    (KeyCode::Tab, "tab", "tab"), (KeyCode::BackTab, "⇧tab", "shift-tab"), (KeyCode::Esc, "esc", "escape"),
+    (KeyCode::Enter, "enter", "return"), (KeyCode::Backspace, "backspace", "backspace"), (KeyCode::Char(' '), "space", "space"),
+];
+
+/// In the order in which the help lists them.
+pub struct Keymap(Vec<(String, Action)>);
+
+fn commands() -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().flat_map(|(_, commands)| *commands)
+}
+
+impl Default for Keymap {
+    fn default() -> Keymap {
+        Keymap(
+            commands()
+                .flat_map(|&(_, keys, action)| {
+                    keys.split(' ').map(move |key| (key.to_owned(), action))
+                })
+                .collect(),
+        )
     }
 }
 
-pub fn action(key: KeyEvent) -> Option<Action> {
-    let name = match key.code {
-        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => format!("^{c}"),
-        KeyCode::Char(c) => c.to_string(),
-        code => match code {
-            KeyCode::Down => "↓",
-            KeyCode::Up => "↑",
-            KeyCode::Left => "←",
-            KeyCode::Right => "→",
-            KeyCode::PageDown => "pgdn",
-            KeyCode::PageUp => "pgup",
-            KeyCode::Home => "home",
-            KeyCode::End => "end",
-            KeyCode::Tab => "tab",
-            KeyCode::BackTab => "⇧tab",
-            KeyCode::Esc => "esc",
-            _ => return None,
-        }
-        .to_owned(),
-    };
-    BINDINGS
-        .iter()
-        .flat_map(|binding| binding.keys)
-        .find(|(own, _)| *own == name)
-        .map(|&(_, action)| action)
+impl Keymap {
+    /// Gives `key` to a command, or to none.
+    pub fn bind(&mut self, key: &str, command: &str) -> Result<(), String> {
+        let spelled =
+            key.strip_prefix("ctrl-").map_or(key.to_owned(), |letter| format!("^{letter}"));
+        let named = NAMED_KEYS
+            .iter()
+            .find(|(_, shown, typed)| [*shown, *typed].contains(&key))
+            .map(|(_, shown, _)| (*shown).to_owned());
+        let is_function_key =
+            key.strip_prefix('f').is_some_and(|number| number.parse::<u8>().is_ok());
+        let is_character = matches!(Vec::from_iter(spelled.chars())[..], [_] | ['^', 'a'..='z']);
+        let key = named
+            .or((is_character || is_function_key).then_some(spelled))
+            .ok_or(format!("`{key}` is no key; write one like `x`, `ctrl-x`, `f5` or `space`"))?;
+        let by_name = BTreeMap::from_iter(commands().map(|&(name, _, action)| (name, action)));
+        let unknown = || {
+            format!(
+                "`{command}` is no command; they are none, {}",
+                Vec::from_iter(by_name.keys().copied()).join(", ")
+            )
+        };
+        let action = (command != "none")
+            .then(|| by_name.get(command).copied().ok_or_else(unknown))
+            .transpose()?;
+        self.0.retain(|(own, _)| *own != key);
+        self.0.splice(..0, action.map(|action| (key, action)));
+        Ok(())
+    }
+
+    pub fn action(&self, key: KeyEvent) -> Option<Action> {
+        let named = NAMED_KEYS
+            .iter()
+            .find(|(code, ..)| *code == key.code)
+            .map(|(_, shown, _)| (*shown).to_owned());
+        let name = named.or(match key.code {
+            KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+                Some(format!("^{c}"))
+            }
+            KeyCode::Char(c) => Some(c.to_string()),
+            KeyCode::F(number) => Some(format!("f{number}")),
+            _ => None,
+        })?;
+        self.0.iter().find(|(own, _)| *own == name).map(|&(_, action)| action)
+    }
+
+    pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(_, own)| *own == action).map(|(key, _)| key.as_str())
+    }
+
+    /// The one key that the screen names for it.
+    pub fn key(&self, action: Action) -> &str {
+        self.keys(action).next().unwrap_or("(no key)")
+    }
 }
 
 #[cfg(test)]
@@ -116,14 +191,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_every_key() {
-        let row = |binding: &Binding| {
-            format!("| `{}` | {} |\n", binding.names().replace(' ', "` `"), binding.help)
+    fn the_manual_lists_every_command() {
+        let row = |(help, commands): &(&str, &[Command])| {
+            let list = |of: fn(&Command) -> &str| {
+                Vec::from_iter(
+                    commands.iter().map(|own| format!("`{}`", of(own).replace(' ', "` `"))),
+                )
+                .join(" / ")
+            };
+            format!("| {} | {help} | {} |\n", list(|own| own.1), list(|own| own.0))
         };
-        let table: String = BINDINGS.iter().map(row).collect();
+        let table: String = COMMANDS.iter().map(row).collect();
         assert!(
             include_str!("../../docs/keys.md").contains(&table),
             "docs/keys.md should hold:\n{table}"
         );
+    }
+
+    #[test]
+    fn no_key_has_two_commands() {
+        let keys = Keymap::default().0;
+        assert_eq!(BTreeMap::from_iter(keys.iter().cloned()).len(), keys.len());
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::app::{App, Pane};
+use super::index::{Index, Links};
 use crate::diagnostic::Place;
-use crate::inspection::{Access, Build, Direction, Line, Listing, Space};
+use crate::inspection::{Access, Build, Direction, Line, Space};
 
 /// The linked line numbers of the source, the IR, the assembly and the machine code.
 #[derive(Default)]
@@ -31,6 +32,60 @@ fn source_line(access: &Access) -> Option<u32> {
 }
 
 impl App {
+    fn links(&self) -> &Links {
+        let [_, ir, asm, _] = &self.documents;
+        self.links.get_or_init(|| {
+            self.build().map_or(Links::default(), |build| Links::new(build, ir, asm))
+        })
+    }
+
+    pub fn reindex(&mut self) {
+        self.index = self.costs().map_or(Index::default(), |costs| {
+            Index::new(costs, self.earlier_costs().map(|costs| &**costs))
+        });
+    }
+
+    /// An access's place among all, the most excess first.
+    pub fn rank(&self, access: usize) -> Option<usize> {
+        self.index.entries.get(access)?.rows[0]
+    }
+
+    fn row_of(&self, access: usize) -> Option<usize> {
+        self.index.entries.get(access)?.rows[self.grouping as usize]
+    }
+
+    /// The lines of the source, the IR and the assembly that the selected address is computed by.
+    pub fn origins(&self) -> Marks {
+        let answer = self
+            .inspection
+            .answer
+            .as_ref()
+            .filter(|(query, _)| self.shows_origins && Some(*query) == self.query());
+        let (Some(build), Some((_, Some(detail)))) = (self.build(), answer) else {
+            return Marks::default();
+        };
+        let ir = detail
+            .feeds
+            .iter()
+            .filter_map(|&number| build.asm.line(number))
+            .flat_map(|line| &line.origins)
+            .copied()
+            .collect();
+        let places = places_of(build, &ir, &detail.feeds)
+            .into_iter()
+            .filter(|place| Some(&place.file) == self.source_path.as_ref());
+        let sass =
+            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| (1..).zip(&sass.0));
+        let sass = sass
+            .filter(|(_, line)| line.origins.iter().any(|origin| detail.feeds.contains(origin)));
+        Marks([
+            places.map(|place| place.line).collect(),
+            ir,
+            detail.feeds.clone(),
+            sass.map(|(number, _)| number).collect(),
+        ])
+    }
+
     /// Where the user is, if that is at an access, whose line numbers the next build may change.
     pub fn place(&self) -> Option<Seek> {
         let access = self.selected_access().filter(|_| self.anchor != Pane::Source)?;
@@ -44,6 +99,7 @@ impl App {
 
     /// Puts the cursors back after the build or its costs have changed.
     pub fn find_place(&mut self) {
+        self.reindex();
         let Some(costs) = self.costs().cloned() else {
             self.marks = Marks::default();
             return;
@@ -72,45 +128,32 @@ impl App {
         else {
             return;
         };
-        let has_row = self.table_rows().iter().any(|total| total.accesses.contains(&index));
+        let has_row = self.row_of(index).is_some();
         self.anchor = if has_row && self.focus != Pane::Asm { Pane::Table } else { Pane::Asm };
         self.mark(None, BTreeSet::new(), BTreeSet::from([line]), Some(index));
     }
 
     /// Follows the cursor of `pane`.
     pub fn link_from(&mut self, pane: Pane) {
-        let Some(build) = self.build().cloned() else { return };
         self.anchor = pane;
         let cursor = self.viewports[pane as usize].cursor;
-        let number = self
-            .documents
-            .get(pane as usize)
-            .and_then(|document| Some(document.rows.get(cursor)?.number));
-        let lines_of = |pane: Pane, listing: Option<&Listing>, test: &dyn Fn(&Line) -> bool| {
-            let numbers = self.documents[pane as usize].rows.iter().map(|row| row.number);
-            numbers
-                .filter(|&number| {
-                    listing.and_then(|listing| listing.line(number)).is_some_and(test)
-                })
-                .collect()
-        };
+        let number = self.row_at_cursor(pane).map(|row| row.number);
         let (ir, asm): (BTreeSet<u32>, BTreeSet<u32>) = match pane {
             // The text of a failed save is not the text that the old links are into.
             Pane::Source if self.is_stale() => return,
             Pane::Source => {
-                let is_here = |place: &Place| {
-                    (Some(place.line), Some(&place.file)) == (number, self.source_path.as_ref())
-                };
-                let test = |line: &Line| line.source.as_ref().is_some_and(is_here);
-                (
-                    lines_of(Pane::Ir, build.ir.as_ref(), &test),
-                    lines_of(Pane::Asm, Some(&build.asm), &test),
-                )
+                let of_file =
+                    self.source_path.as_ref().and_then(|path| self.links().of_source.get(path));
+                let [ir, asm] = of_file
+                    .zip(number)
+                    .and_then(|(lines, number)| lines.get(&number))
+                    .cloned()
+                    .unwrap_or_default();
+                (BTreeSet::from_iter(ir), BTreeSet::from_iter(asm))
             }
             Pane::Ir => {
-                let test =
-                    |line: &Line| number.is_some_and(|number| line.origins.contains(&number));
-                (number.into_iter().collect(), lines_of(Pane::Asm, Some(&build.asm), &test))
+                let asm = number.and_then(|number| self.links().of_ir.get(&number));
+                (number.into_iter().collect(), asm.into_iter().flatten().copied().collect())
             }
             Pane::Asm => (BTreeSet::new(), number.into_iter().collect()),
             Pane::Sass => {
@@ -128,19 +171,16 @@ impl App {
                 )
             }
         };
-        let selected = self.costs().and_then(|costs| {
-            let in_row = self.table_rows().get(cursor).filter(|_| pane == Pane::Table);
-            let is_marked = |index: &usize| match in_row {
-                Some(total) => total.accesses.contains(index),
-                None => asm.contains(&costs.accesses[*index].asm_line),
-            };
-            costs
-                .by_instruction
-                .iter()
-                .map(|total| total.accesses[0])
-                .chain(0..costs.accesses.len())
-                .find(is_marked)
+        let in_row = self
+            .table_rows()
+            .get(cursor)
+            .filter(|_| pane == Pane::Table)
+            .map(|total| total.accesses.clone());
+        let marked = in_row.unwrap_or_else(|| {
+            asm.iter().filter_map(|line| self.index.on_line.get(line)).flatten().copied().collect()
         });
+        let selected =
+            marked.into_iter().min_by_key(|&access| self.rank(access).unwrap_or(usize::MAX));
         self.mark(Some(pane), ir, asm, selected);
     }
 
@@ -218,10 +258,7 @@ impl App {
                     (cursor, Some((cursor.min(ends[0]), cursor.max(ends[1]))));
             }
         }
-        let row = self
-            .table_rows()
-            .iter()
-            .position(|total| selected.is_some_and(|index| total.accesses.contains(&index)));
+        let row = selected.and_then(|access| self.row_of(access));
         if let Some(row) = row.filter(|_| from != Some(Pane::Table)) {
             self.viewport(Pane::Table).go_to(row);
         }

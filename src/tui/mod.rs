@@ -5,10 +5,15 @@
 
 mod actions;
 mod app;
+mod compare;
+mod config;
 mod document;
 mod draw;
 mod editor;
-mod highlight;
+mod index;
+mod output;
+mod pair;
+
 mod keys;
 mod links;
 mod overlay;
@@ -17,7 +22,9 @@ mod terminal;
 mod theme;
 
 use std::ops::ControlFlow;
-use std::sync::mpsc::{self, Sender};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,14 +32,16 @@ use crossterm::event::{self, KeyEventKind, KeyModifiers};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 
-pub use theme::Theme;
+pub use config::Config;
 
 use crate::inspection::{Change, Update};
 use crate::request::Request;
-use crate::session::Session;
+use crate::session::{Command, Session};
+use crate::share::{Guest, Host, News, Position};
+use crate::syntax::Highlighter;
 use app::App;
-use highlight::Highlighter;
 use keys::Action;
+use pair::{Pair, Role};
 use terminal::Screen;
 
 /// Costs follow their build by a moment. Waiting this long for them saves a frame without them.
@@ -42,22 +51,94 @@ const TIMER_STEP: Duration = Duration::from_millis(100);
 
 enum Event {
     Terminal(event::Event),
-    Update(Update),
+    News(News),
+    /// Why there will be no more news.
+    Stranded(&'static str),
     Stop,
 }
 
-pub fn run(request: Request, theme: Theme, poll: bool) -> anyhow::Result<()> {
-    let (sender, events) = mpsc::channel();
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    let (on_signal, on_update) = (sender.clone(), sender.clone());
-    thread::spawn(move || signals.forever().for_each(|_| drop(on_signal.send(Event::Stop))));
+/// Where the news comes from, and the commands go.
+enum Source {
+    Own(Session, Option<Arc<Host>>),
+    Shared(Guest),
+}
 
-    let mut app = App::new(&request);
-    let session =
-        Session::start(request, poll, move |update| drop(on_update.send(Event::Update(update))))?;
+impl Source {
+    fn send(&self, command: Command) {
+        match (self, command) {
+            (Source::Own(session, _), command) => session.send(command),
+            (Source::Shared(guest), Command::Ask(query)) => guest.ask(query),
+            (Source::Shared(_), _) => {}
+        }
+    }
+
+    fn moved(&self, position: Position) {
+        match self {
+            Source::Own(_, host) => host.iter().for_each(|host| host.moved(position)),
+            Source::Shared(guest) => guest.moved(position),
+        }
+    }
+}
+
+fn channel() -> anyhow::Result<(Sender<Event>, Receiver<Event>)> {
+    let ((sender, events), mut signals) =
+        (mpsc::channel(), Signals::new([SIGHUP, SIGINT, SIGTERM])?);
+    let on_signal = sender.clone();
+    thread::spawn(move || signals.forever().for_each(|_| drop(on_signal.send(Event::Stop))));
+    Ok((sender, events))
+}
+
+pub fn watch(
+    request: Request,
+    mut config: Config,
+    poll: bool,
+    host: Option<Host>,
+) -> anyhow::Result<()> {
+    let ((sender, events), host) = (channel()?, host.map(Arc::new));
+    let role = host.as_ref().map_or(Role::Alone, |host| Role::Host(host.path().to_owned()));
+    let app = App::new(
+        Some(&request),
+        std::mem::take(&mut config.keymap),
+        Pair { role, ..Pair::default() },
+    );
+    let (on_news, to_guests) = (sender.clone(), host.as_ref().map(Arc::downgrade));
+    let hear = move |news: News| drop(on_news.send(Event::News(news)));
+    let hear_guest = hear.clone();
+    let session = Session::start(request, poll, move |update| {
+        to_guests.iter().filter_map(|host| host.upgrade()).for_each(|host| host.publish(&update));
+        hear(News::Update(update));
+    })?;
+    host.as_ref().map(|host| host.admit(session.reader(), hear_guest)).transpose()?;
+    run(app, config, &Source::Own(session, host), sender, &events)
+}
+
+pub fn attach(socket: &Path, mut config: Config) -> anyhow::Result<()> {
+    let (sender, events) = channel()?;
+    let on_news = sender.clone();
+    let guest = Guest::join(socket, move |news| {
+        drop(on_news.send(news.map_or_else(Event::Stranded, Event::News)))
+    })?;
+    let pair = Pair { role: Role::Guest { is_following: true }, ..Pair::default() };
+    run(
+        App::new(None, std::mem::take(&mut config.keymap), pair),
+        config,
+        &Source::Shared(guest),
+        sender,
+        &events,
+    )
+}
+
+fn run(
+    mut app: App,
+    mut config: Config,
+    source: &Source,
+    sender: Sender<Event>,
+    events: &Receiver<Event>,
+) -> anyhow::Result<()> {
+    let theme = config.theme();
     let mut screen = Screen::open()?;
     let read_on = read_terminal(sender);
-    let mut highlighter = Highlighter::default();
+    let (mut highlighter, mut told) = (Highlighter::default(), None);
     // When the next frame is due, if anything has changed since the last.
     let mut due = Some(Instant::now());
     loop {
@@ -72,9 +153,16 @@ pub fn run(request: Request, theme: Theme, poll: bool) -> anyhow::Result<()> {
                 due = app.inspection.is_building.then(|| now + TIMER_STEP);
             }
             Some(Event::Stop) => return Ok(()),
-            Some(Event::Update(update)) => {
-                let is_prelude = matches!(update.change, Change::Started | Change::Built { .. });
-                app.take(update);
+            Some(Event::Stranded(why)) => {
+                (app.pair, app.inspection.is_building, due) =
+                    (Pair { role: Role::Stranded(why), ..Pair::default() }, false, Some(now));
+            }
+            Some(Event::News(news)) => {
+                let is_prelude = matches!(
+                    news,
+                    News::Update(Update { change: Change::Started | Change::Built { .. }, .. })
+                );
+                app.hear(news);
                 due = Some(if is_prelude {
                     due.map_or(now + WAIT_FOR_COSTS, |due| due.min(now + WAIT_FOR_COSTS))
                 } else {
@@ -90,7 +178,11 @@ pub fn run(request: Request, theme: Theme, poll: bool) -> anyhow::Result<()> {
             }
         }
         app.ask();
-        app.commands.drain(..).for_each(|command| session.send(command));
+        app.commands.drain(..).for_each(|command| source.send(command));
+        if told.replace(app.position()) != Some(app.position()) {
+            source.moved(app.position());
+        }
+        app.yanked.take().map(|text| screen.copy(&text)).transpose()?;
     }
 }
 
@@ -111,16 +203,25 @@ fn handle(
     screen: &mut Screen,
     event: event::Event,
 ) -> anyhow::Result<ControlFlow<(), bool>> {
+    let before = app.position();
     let key = match event {
         event::Event::Key(key) if key.kind != KeyEventKind::Release => key,
-        event::Event::Mouse(mouse) => return Ok(ControlFlow::Continue(app.mouse(mouse))),
+        event::Event::Mouse(mouse) => {
+            let has_changed = app.mouse(mouse);
+            app.note_move_from(before);
+            return Ok(ControlFlow::Continue(has_changed));
+        }
         _ => return Ok(ControlFlow::Continue(true)),
     };
     app.notice = None;
     let is_command = app.overlay.is_none() || key.modifiers.contains(KeyModifiers::CONTROL);
-    match keys::action(key).filter(|_| is_command) {
+    match app.keymap.action(key).filter(|_| is_command) {
+        Some(Action::Follow) => {
+            app.act(Action::Follow);
+            return Ok(ControlFlow::Continue(true));
+        }
         Some(Action::Quit) => return Ok(ControlFlow::Break(())),
-        Some(Action::OpenEditor) => {
+        Some(Action::OpenEditor) if !app.pair.is_guest() => {
             app.notice = screen.lend(|| editor::open(&app.place_to_edit()))?.err()
         }
         Some(Action::Suspend) => screen.lend(|| signal_hook::low_level::raise(SIGTSTP))??,
@@ -129,5 +230,6 @@ fn handle(
             None => action.into_iter().for_each(|action| app.act(action)),
         },
     }
+    app.note_move_from(before);
     Ok(ControlFlow::Continue(true))
 }

@@ -8,13 +8,16 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::actions::around;
 use super::app::App;
-use super::keys::{self, Action};
+use super::compare::Diff;
+use super::keys::{Action, Clip};
 use crate::inspection::{Provenance, Setting};
 use crate::launch::LaunchFlags;
 use crate::session::Command;
 
 pub enum Overlay {
-    Help,
+    /// With the line that it is scrolled to.
+    Help(usize),
+    Diff(Diff),
     /// With its cursor.
     Findings(usize),
     Search(Input),
@@ -29,7 +32,7 @@ pub enum Overlay {
     },
 }
 
-fn as_flag(setting: &Setting) -> String {
+pub fn as_flag(setting: &Setting) -> String {
     let Setting { name, value, .. } = setting;
     if setting.is_argument { format!("--arg {name}={value}") } else { format!("--{name} {value}") }
 }
@@ -71,11 +74,23 @@ impl App {
 
     pub fn key_in_overlay(&mut self, mut overlay: Overlay, key: KeyEvent) {
         match (&mut overlay, key.code) {
-            (Overlay::Help, _) | (_, KeyCode::Esc) => return,
-            (Overlay::Findings(cursor), code) => match (code, keys::action(key)) {
+            (_, KeyCode::Esc) => return,
+            (Overlay::Help(top), _) => match self.keymap.action(key) {
+                Some(Action::Line(by)) => *top = top.saturating_add_signed(by as isize),
+                _ => return,
+            },
+            (Overlay::Diff(diff), _) => {
+                if !self.key_in_diff(diff, key) {
+                    return;
+                }
+            }
+            (Overlay::Findings(cursor), code) => match (code, self.keymap.action(key)) {
                 (KeyCode::Enter, _) => {
                     let access = self.findings().get(*cursor).map(|finding| finding.accesses[0]);
                     return access.into_iter().for_each(|access| self.select_access(access));
+                }
+                (_, Some(Action::Yank(Clip::Line | Clip::Finding))) => {
+                    self.yank_finding(self.findings().get(*cursor).cloned())
                 }
                 (_, Some(Action::Line(by))) => *cursor = around(*cursor, by, self.findings().len()),
                 _ => return,

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Stdout, stdout};
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
 use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
@@ -34,6 +35,11 @@ impl Screen {
             std::process::exit(101);
         }));
         take_over().map(Screen).inspect_err(|_| give_back())
+    }
+
+    /// By OSC 52, which also works over ssh.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(self.0.backend_mut(), CopyToClipboard::to_clipboard_from(text))
     }
 
     /// Runs `other` with the terminal as the shell left it.

@@ -1,17 +1,18 @@
 //! Colours, from the files in `themes/`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer};
 
-use crate::diagnostic::{Failure, Place};
-use crate::text;
+use crate::syntax::Token;
 
-const BUILT_IN: &[(&str, &str)] = &[
+pub const BUILT_IN: &[(&str, &str)] = &[
     ("dark", include_str!("../../themes/dark.toml")),
     ("light", include_str!("../../themes/light.toml")),
+    ("colorblind", include_str!("../../themes/colorblind.toml")),
+    ("ansi", include_str!("../../themes/ansi.toml")),
+    ("plain", include_str!("../../themes/plain.toml")),
 ];
 
 #[derive(Deserialize)]
@@ -59,28 +60,26 @@ fn style<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Style, D::Error> 
 }
 
 impl Theme {
-    /// A built-in theme, or else the file at that path.
-    pub fn named(name: &str) -> Result<Theme, Failure> {
-        let file = Path::new(name);
-        let built_in =
-            BUILT_IN.iter().find(|(own, _)| *own == name).map(|(_, text)| (*text).to_owned());
-        let written = built_in.map_or_else(|| text::read(file), Ok).map_err(|cause| {
-            Failure::of_file(
-                file,
-                format!("a theme is dark, light or a file, and this cannot be read: {cause}"),
-            )
-        })?;
-        toml::from_str(&written).map_err(|error| {
-            let line =
-                error.span().map_or(0, |span| written[..span.start].matches('\n').count() + 1);
-            Failure::at(Place::new(file, line as u32, 0), error.message())
-        })
+    pub fn built_in(name: &str) -> Theme {
+        let written = BUILT_IN
+            .iter()
+            .find(|(own, _)| *own == name)
+            .and_then(|(_, text)| toml::from_str(text).ok());
+        written.expect("the built-in themes are valid")
     }
 
     pub fn syntax(&self, scope: &str) -> Style {
         let mut scopes =
             std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
         scopes.find_map(|scope| self.syntax.get(scope)).map_or(Style::new(), |written| written.0)
+    }
+
+    /// The style of each byte of a line.
+    pub fn styles(&self, tokens: &[Token]) -> Vec<Style> {
+        tokens
+            .iter()
+            .flat_map(|(bytes, scope)| std::iter::repeat_n(self.syntax(scope), bytes.len()))
+            .collect()
     }
 
     /// For a cost that is certainly `waste` times its ideal.

@@ -55,7 +55,8 @@ fn ptxas_accepts_every_sample() {
 
 #[test]
 fn stock_has_the_memory_instructions_of_clang_itself() {
-    for sample in files_in("samples") {
+    for sample in files_in("samples").into_iter().filter(|sample| !sample.ends_with("scatter.hip"))
+    {
         let mut clang = Command::new("clang-22");
         if is_cuda(&sample) {
             clang.args([

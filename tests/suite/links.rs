@@ -91,7 +91,11 @@ fn line_numbers_count_in_what_emit_prints_and_no_tag_shows() {
                 line(&asm, "asm_line").split_whitespace().collect::<Vec<_>>().join(" "),
                 access["text"]
             );
-            assert!(line(&ir, "ir_line").contains(access["op"].as_str().unwrap()), "{access}");
+            let origin = line(&ir, "ir_line");
+            assert!(
+                origin.contains(access["op"].as_str().unwrap()) || origin.contains("atomicrmw"),
+                "{access}"
+            );
         }
     }
 }

@@ -37,10 +37,11 @@ pub fn toolkit() -> PathBuf {
 }
 
 /// What keeps a run apart from the machine's own toolkit and cache.
-pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 3] {
+pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 4] {
     let cuda = if with_toolkit { toolkit() } else { "/no/toolkit".into() };
     [
         ("CUDA_PATH", cuda),
+        ("XDG_CONFIG_HOME", "/no/config".into()),
         ("ROCM_PATH", "/no/rocm".into()),
         ("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR").into()),
     ]
@@ -145,6 +146,16 @@ impl Scratch {
         path
     }
 
+    /// A shell script. Another process writes it, since a file that this one had open might be too busy to run.
+    pub fn program(&self, name: &str, script: &str) -> PathBuf {
+        output(
+            Command::new("install")
+                .arg(self.file("script", format!("#!/bin/sh\n{script}\n")))
+                .arg(self.path(name)),
+        );
+        self.path(name)
+    }
+
     /// The cubin that ptxas makes of `ptx`.
     pub fn assemble(&self, ptx: &str, arch: &str) -> PathBuf {
         let (input, cubin) = (self.file("assembled.ptx", ptx), self.path("assembled.cubin"));
@@ -166,8 +177,8 @@ pub fn sample(name: &str) -> String {
 pub fn run_on_host(gpu_ir: &str, main: &str) -> String {
     let target = regex::Regex::new(r"(?m)^target .*|ptx_kernel | addrspace\([0-9]\)").unwrap();
     let scratch = Scratch::new();
-    text(
-        Command::new("lli-22")
-            .arg(scratch.file("host.ll", target.replace_all(gpu_ir, "").into_owned() + main)),
-    )
+    text(Command::new("lli-22").arg(scratch.file(
+        "host.ll",
+        target.replace_all(gpu_ir, "").replace("addrspacecast", "bitcast") + main,
+    )))
 }

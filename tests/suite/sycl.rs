@@ -1,7 +1,5 @@
 //! SYCL, on IR that DPC++ made of `tests/sycl/copy.cpp`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
 use crate::terminal::Terminal;
 
@@ -44,12 +42,11 @@ fn every_kernel_has_a_readable_name_and_exact_costs_on_both_vendors() {
 fn the_users_compiler_is_run_under_a_timer() {
     let scratch = Scratch::new();
     let script = format!(
-        "#!/bin/sh\n[ \"$1\" = -dumpversion ] && echo 21.1.1 && exit\nuntil [ -e go ]; do sleep 0.1; done\n\
+        "[ \"$1\" = -dumpversion ] && echo 21.1.1 && exit\nuntil [ -e go ]; do sleep 0.1; done\n\
          while [ \"$1\" != -o ]; do shift; done\ncp '{}' \"$2\"\n",
         project("tests/sycl/spir64.ll").display()
     );
-    let compiler = scratch.file("icpx", script);
-    std::fs::set_permissions(&compiler, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let compiler = scratch.program("icpx", &script);
     let mut terminal = Terminal::watch(
         &scratch.file("k.cpp", ""),
         (160, 40),

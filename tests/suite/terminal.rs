@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+use base64::prelude::*;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use crate::support::*;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(15);
 
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
@@ -19,6 +20,10 @@ pub struct Terminal {
     printed: Receiver<Vec<u8>>,
     parser: vt100::Parser,
     modes_before: String,
+    /// All that the program has printed.
+    pub bytes: Vec<u8>,
+    /// What it answers when asked for its background.
+    pub is_light: bool,
 }
 
 fn size((cols, rows): (u16, u16)) -> PtySize {
@@ -36,12 +41,28 @@ impl Terminal {
         flags: &[&str],
         adjust: impl FnOnce(&mut CommandBuilder),
     ) -> Terminal {
-        let pair = native_pty_system().openpty(size(shape)).unwrap();
-        let modes_before = format!("{:?}", pair.master.get_termios().unwrap());
         let mut command = CommandBuilder::new(BINARY);
         command.cwd(file.parent().unwrap());
         command.arg(file.file_name().unwrap());
         command.args([&[LLVM_22, CLANG_22], flags].concat());
+        Terminal::start(command, shape, adjust)
+    }
+
+    pub fn attach(socket: &Path, shape: (u16, u16), flags: &[&str]) -> Terminal {
+        let mut command = CommandBuilder::new(BINARY);
+        command.args([&["attach", socket.to_str().unwrap()], flags].concat());
+        Terminal::start(command, shape, |_| {})
+    }
+
+    fn start(
+        mut command: CommandBuilder,
+        shape: (u16, u16),
+        adjust: impl FnOnce(&mut CommandBuilder),
+    ) -> Terminal {
+        let pair = native_pty_system().openpty(size(shape)).unwrap();
+        let modes_before = format!("{:?}", pair.master.get_termios().unwrap());
+        command.env("TERM", "xterm-256color");
+        command.env_remove("NO_COLOR");
         environment(false).into_iter().for_each(|(name, value)| command.env(name, value));
         adjust(&mut command);
         let child = pair.slave.spawn_command(command).unwrap();
@@ -61,6 +82,8 @@ impl Terminal {
             printed,
             parser: vt100::Parser::new(shape.1.try_into().unwrap(), shape.0.try_into().unwrap(), 0),
             modes_before,
+            bytes: Vec::new(),
+            is_light: false,
         }
     }
 
@@ -69,13 +92,39 @@ impl Terminal {
         screen.rows(0, screen.size().1.get()).map(|row| row.trim_end().to_owned() + "\n").collect()
     }
 
+    fn take(&mut self, bytes: &[u8]) {
+        self.parser.process(bytes);
+        self.bytes.extend(bytes);
+        if bytes.ends_with(b"\x1b[c") {
+            let [text, background] =
+                if self.is_light { ["0000", "ffff"] } else { ["ffff", "0000"] };
+            self.press(&format!("\x1b]10;rgb:{text}/{text}/{text}\x07\x1b]11;rgb:{background}/{background}/{background}\x07\x1b[?62c"));
+        }
+    }
+
+    /// Presses keys, and returns what they put on the clipboard.
+    #[track_caller]
+    pub fn copied_by(&mut self, keys: &str) -> String {
+        self.bytes.clear();
+        self.press(keys);
+        let sequence = regex::bytes::Regex::new(r"\x1b\]52;c;([^\x1b]*)\x1b").unwrap();
+        while !sequence.is_match(&self.bytes) {
+            let bytes = self.printed.recv_timeout(PATIENCE).unwrap();
+            self.take(&bytes);
+        }
+        String::from_utf8(
+            BASE64_STANDARD.decode(&sequence.captures(&self.bytes).unwrap()[1]).unwrap(),
+        )
+        .unwrap()
+    }
+
     /// Waits for a whole frame that passes `test`.
     #[track_caller]
     pub fn wait_until(&mut self, what: &str, test: impl Fn(&str) -> bool) -> String {
         let start = Instant::now();
         loop {
             match self.printed.recv_timeout(Duration::from_millis(30)) {
-                Ok(bytes) => self.parser.process(&bytes),
+                Ok(bytes) => self.take(&bytes),
                 Err(_) if test(&self.screen()) => return self.screen(),
                 Err(error) => {
                     let is_alive = error == mpsc::RecvTimeoutError::Timeout;

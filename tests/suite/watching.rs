@@ -13,13 +13,13 @@ fn copy_by(warps: u32) -> String {
     sample("copy.ll").replace("--block 256", &format!("--block {}", 32 * warps))
 }
 
-fn save_by_rename(file: &Path, text: &str) {
+pub fn save_by_rename(file: &Path, text: &str) {
     let draft = file.with_extension("swap");
     fs::write(&draft, text).unwrap();
     fs::rename(draft, file).unwrap();
 }
 
-fn children_of(process: u32) -> Vec<Pid> {
+pub fn children_of(process: u32) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
     let lists: String = threads
         .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok())
@@ -120,10 +120,8 @@ fn a_save_keeps_the_kernel_and_the_cursor() {
 #[test]
 fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
     let scratch = Scratch::new();
-    let script = "#!/bin/sh\n[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600\n";
-    let hanging = scratch.path("clang");
-    // Another process writes it, since a file that this one had open might be too busy to run.
-    output(std::process::Command::new("install").arg(scratch.file("script", script)).arg(&hanging));
+    let hanging =
+        scratch.program("clang", "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600");
     let mut terminal = Terminal::watch(
         &scratch.file("k.cu", ""),
         (100, 30),

@@ -1,4 +1,4 @@
-//! The first and the last line of the screen.
+//! The lines above and below the panes.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,27 +6,33 @@ use ratatui::text::{Line, Span};
 use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
-use super::fitted;
+use super::{fitted, trend};
 use crate::diagnostic::Level;
+use crate::explain::explain;
 use crate::inspection::Provenance;
 use crate::text::counted;
 use crate::tui::app::App;
+use crate::tui::keys::Action;
 use crate::tui::overlay::Overlay;
+use crate::tui::pair::Role;
 use crate::tui::theme::Theme;
 
 /// The most useful first, since the last are left out when there is no room.
-const HINTS: &[(&str, &str)] = &[
-    ("?", "help"),
-    ("q", "quit"),
-    ("f", "findings"),
-    ("tab", "pane"),
-    ("n", "next access"),
-    ("v", "pipeline"),
-    ("L", "launch"),
-    ("[ ]", "kernel"),
-    ("t", "group"),
-    ("z", "zoom"),
-    ("/", "search"),
+const HINTS: &[(Action, &str)] = &[
+    (Action::Help, "help"),
+    (Action::Quit, "quit"),
+    (Action::OpenEditor, "edit"),
+    (Action::ListFindings, "findings"),
+    (Action::Pane(1), "pane"),
+    (Action::Access(1), "next access"),
+    (Action::Diff, "diff"),
+    (Action::TogglePipeline, "pipeline"),
+    (Action::Chip(1), "chip"),
+    (Action::EditLaunch, "launch"),
+    (Action::Kernel(1), "kernel"),
+    (Action::ToggleOrigins, "origins"),
+    (Action::Regroup, "group"),
+    (Action::Search, "search"),
 ];
 
 fn two_sided(frame: &mut Frame<'_>, area: Rect, theme: &Theme, left: Line<'_>, right: Line<'_>) {
@@ -36,7 +42,7 @@ fn two_sided(frame: &mut Frame<'_>, area: Rect, theme: &Theme, left: Line<'_>, r
 
 pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     let is_wide = area.width >= 110;
-    let mut right = Vec::new();
+    let mut right = trend::spans(app, theme);
     if let Some(build) = app.build() {
         let pipeline =
             if build.ir.is_some() && !build.has_twin { app.pipeline } else { build.pipeline };
@@ -45,10 +51,12 @@ pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
         } else {
             build.compiler.split('.').next().unwrap_or_default()
         };
-        right.push(Span::styled(
-            format!(" {} · {} · ", build.arch, fitted(compiler, 24)),
-            theme.ui.faint,
-        ));
+        let compiler = if is_wide || right.is_empty() {
+            format!("{} · ", fitted(compiler, 24))
+        } else {
+            String::new()
+        };
+        right.push(Span::styled(format!(" {} · {compiler}", build.arch), theme.ui.faint));
         right.push(Span::styled(format!("{pipeline}  "), theme.ui.focus));
     }
     let warnings =
@@ -65,6 +73,9 @@ pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
         ));
     }
     right.push(match (app.inspection.is_building, app.is_stale()) {
+        _ if matches!(app.pair.role, Role::Stranded(_)) => {
+            Span::styled("✗ detached ", theme.ui.poor)
+        }
         (true, _) => Span::styled(
             format!("◌ building {:.1} s ", app.started.elapsed().as_secs_f64()),
             theme.ui.fair,
@@ -114,14 +125,54 @@ pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     two_sided(frame, area, theme, Line::from(left), right);
 }
 
+/// What the selected instruction does.
+pub fn explanation(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
+    let Some(access) = app.selected_access() else { return };
+    let opcode = Span::styled(
+        format!(" {} ", fitted(access.opcode(), usize::from(area.width) / 2)),
+        theme.syntax("keyword.memory"),
+    );
+    let words =
+        fitted(&explain(access), usize::from(area.width).saturating_sub(opcode.width() + 1));
+    frame.render_widget(Line::from(vec![opcode, Span::styled(words, theme.ui.faint)]), area);
+}
+
+pub fn pair(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
+    let (others, follow) = (app.whereabouts().join(" · "), app.keymap.key(Action::Follow));
+    let (badge, style, words) = match &app.pair.role {
+        Role::Alone => return,
+        Role::Host(socket) if others.is_empty() => (
+            " sharing ",
+            theme.ui.faint,
+            format!("no guest yet: ptxwatch attach {}", socket.display()),
+        ),
+        Role::Host(_) => (" sharing ", theme.ui.unsure, format!("◆ {others}")),
+        Role::Guest { is_following: true } => {
+            (" following ", theme.ui.unsure, format!("◆ {others} · move to look around"))
+        }
+        Role::Guest { is_following: false } => {
+            (" guest ", theme.ui.unsure, format!("◆ {others} · {follow} follows"))
+        }
+        Role::Stranded(why) => {
+            (" guest ", theme.ui.poor, format!("{why}; this is the last that it showed"))
+        }
+    };
+    let words = fitted(&format!(" {words}"), usize::from(area.width).saturating_sub(badge.len()));
+    frame.render_widget(
+        Line::from(vec![Span::styled(badge, theme.ui.badge), Span::styled(words, style)])
+            .style(theme.ui.bar),
+        area,
+    );
+}
+
 pub fn footer(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     if let Some(Overlay::Search(input)) = &app.overlay {
         frame.render_widget(Line::default().style(theme.ui.bar), area);
         return prompt(frame, area, " / ", input, theme);
     }
-    let hint = |&(key, what): &(&'static str, &str)| {
+    let hint = |&(action, what): &(Action, &str)| {
         [
-            Span::styled(format!(" {key}"), theme.ui.focus),
+            Span::styled(format!(" {}", app.keymap.key(action)), theme.ui.focus),
             Span::styled(format!(" {what} "), theme.ui.faint),
         ]
     };
@@ -135,7 +186,11 @@ pub fn footer(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
         for (index, setting) in settings.iter().enumerate() {
             let text = fitted(&format!("{}{setting}", if index > 0 { " · " } else { "" }), room);
             used += text.width();
-            let hidden = format!(" · {} more (L)", settings.len() - index);
+            let hidden = format!(
+                " · {} more ({})",
+                settings.len() - index,
+                app.keymap.key(Action::EditLaunch)
+            );
             if used + if index + 1 < settings.len() { hidden.width() } else { 0 } > room {
                 left.push(Span::styled(hidden, theme.ui.fair));
                 break;

@@ -1,7 +1,5 @@
 //! The source, the IR and the assembly, with costs in the gutter.
 
-use std::collections::HashMap;
-
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -9,18 +7,15 @@ use ratatui::text::{Line, Span};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Rows, draw_lines, findings, fitted, frame_pane, problems, row_mark};
-use crate::inspection::{Access, Certainty, Costs};
-use crate::text::figure;
+use crate::tui::index::Gutter;
+
+use crate::syntax::Highlighter;
 use crate::tui::actions::matches;
 use crate::tui::app::{App, Pane};
-use crate::tui::highlight::Highlighter;
 use crate::tui::theme::Theme;
 
 /// More diagnostics than this would push their own line off the screen.
 const MOST_ON_A_LINE: usize = 2;
-
-/// By line number.
-type Gutter = HashMap<u32, Span<'static>>;
 
 pub fn draw(
     frame: &mut Frame<'_>,
@@ -56,47 +51,59 @@ pub fn draw(
     };
     let inside = frame_pane(frame, area, app, theme, pane, &detail, &legend);
 
-    let gutter = match (pane, app.costs()) {
-        (Pane::Source, Some(costs)) if !is_unlinked => source_gutter(app, costs, theme),
-        (Pane::Asm, Some(costs)) => asm_gutter(costs, theme),
-        _ => Gutter::new(),
+    let none = Gutter::default();
+    let gutter = match pane {
+        Pane::Source if !is_unlinked => {
+            app.source_path.as_ref().and_then(|path| app.index.sources.get(path)).unwrap_or(&none)
+        }
+        Pane::Asm => &app.index.asm,
+        _ => &none,
     };
-    let gutter_width = gutter
-        .values()
-        .map(|span| span.content.width() + 1)
-        .fold(if matches!(pane, Pane::Ir | Pane::Sass) { 0 } else { 6 }, usize::max);
+    let gutter_width =
+        if matches!(pane, Pane::Ir | Pane::Sass) { 0 } else { gutter.width.max(5) + 1 };
     let has_numbers = pane == Pane::Source || inside.width >= 60;
-    let number_width = document
-        .rows
-        .iter()
-        .map(|row| row.number)
-        .max()
-        .filter(|_| has_numbers)
-        .map_or(0, |last| last.to_string().len());
+    let number_width = if has_numbers { document.number_width } else { 0 };
     let text_width = usize::from(inside.width).saturating_sub(2 + number_width + gutter_width);
 
-    let signs = signs(app, pane, theme);
+    let (origins, others) = (&app.origins().0[pane as usize], app.lines_of_others(pane));
     let (mut lines, mut rows) = (Vec::new(), Rows::new());
     for (index, row) in
         document.rows.iter().enumerate().skip(viewport.top).take(inside.height.into())
     {
         let is_linked = !is_unlinked && app.marks.0[pane as usize].contains(&row.number);
-        let (mark, style) =
-            row_mark(theme, app.focus == pane && index == viewport.cursor, is_linked);
+        let (has_cursor, is_origin) = (
+            app.focus == pane && index == viewport.cursor,
+            !is_unlinked && origins.contains(&row.number),
+        );
+        let (mut mark, style) = row_mark(theme, has_cursor, is_linked || is_origin);
+        if is_origin && !has_cursor && !is_linked {
+            mark = Span::styled("»", theme.ui.fair);
+        }
+        let sign = match gutter.signs.get(&row.number) {
+            _ if others.contains(&row.number) => ("◆", theme.ui.unsure),
+            Some(&rule) => findings::sign(rule, theme),
+            None => (" ", Style::new()),
+        };
         let number =
             if has_numbers { format!("{:>number_width$}", row.number) } else { String::new() };
-        let note = gutter.get(&row.number).cloned().unwrap_or_default();
+        let note = gutter.notes.get(&row.number).map_or(Span::default(), |note| {
+            Span::styled(
+                &note.text,
+                note.verdict
+                    .map_or(theme.ui.faint, |(waste, is_exact)| theme.verdict(waste, is_exact)),
+            )
+        });
         let padding = " ".repeat(gutter_width - note.content.width());
         let mut spans = vec![
             mark,
             Span::styled(number, theme.ui.faint),
             Span::raw(padding),
             note,
-            signs.get(&row.number).filter(|_| !is_unlinked).cloned().unwrap_or(Span::raw(" ")),
+            Span::styled(sign.0, sign.1),
         ];
 
         let mut styles =
-            highlighter.styles(theme, document.grammar, &row.text, row.is_in_comment).to_vec();
+            theme.styles(highlighter.tokens(document.grammar, &row.text, row.is_in_comment));
         for at in matches(&row.text, &app.search) {
             styles[at..at + app.search.len()].fill(theme.ui.found);
         }
@@ -129,7 +136,7 @@ pub fn draw(
 }
 
 /// The part of `text` from column `left` that fits in `width`, with an ellipsis where it goes on.
-fn clipped(
+pub fn clipped(
     text: &str,
     styles: &[Style],
     left: usize,
@@ -149,60 +156,4 @@ fn clipped(
     }
     spans.extend(goes_on.then(|| Span::styled("…", theme.ui.faint)));
     spans
-}
-
-/// The sign of each line that has a finding. A warning comes later than a note here, and stays.
-fn signs(app: &App, pane: Pane, theme: &Theme) -> Gutter {
-    let mut signs = Gutter::new();
-    for (finding, costs) in
-        app.findings().iter().rev().filter_map(|finding| Some((finding, app.costs()?)))
-    {
-        let (sign, style) = findings::sign(finding.rule, theme);
-        let shown = finding
-            .source
-            .iter()
-            .filter(|place| pane == Pane::Source && Some(&place.file) == app.source_path.as_ref());
-        let in_asm = finding
-            .accesses
-            .iter()
-            .filter(|_| pane == Pane::Asm)
-            .map(|&index| costs.accesses[index].asm_line);
-        signs.extend(
-            shown
-                .map(|place| place.line)
-                .chain(in_asm)
-                .map(|line| (line, Span::styled(sign, style))),
-        );
-    }
-    signs
-}
-
-/// How many times its ideal each line costs.
-fn source_gutter(app: &App, costs: &Costs, theme: &Theme) -> Gutter {
-    let mut totals: Vec<_> = costs.by_line.iter().collect();
-    totals.sort_by(|a, b| a.waste().total_cmp(&b.waste()));
-    let note = |total: &crate::inspection::Total| {
-        let place =
-            costs.place_of(total).filter(|place| Some(&place.file) == app.source_path.as_ref())?;
-        let (waste, is_exact) = (total.waste(), total.cost.low == total.cost.high);
-        let digits = usize::from(waste < 9.95);
-        let text = format!("{}{waste:.digits$}×", if is_exact { "" } else { "≥" });
-        Some((place.line, Span::styled(text, theme.verdict(waste, is_exact))))
-    };
-    // Of two units on one line, the worse comes later and stays.
-    totals.into_iter().filter_map(note).collect()
-}
-
-fn asm_gutter(costs: &Costs, theme: &Theme) -> Gutter {
-    let mut accesses: Vec<&Access> = costs.accesses.iter().collect();
-    accesses.sort_by(|a, b| a.waste().total_cmp(&b.waste()));
-    let note = |access: &Access| match (access.fused_into, access.certainty) {
-        (Some(line), _) => Span::styled(format!("↳{line}"), theme.ui.faint),
-        (None, Certainty::Unreached) => Span::styled("–", theme.ui.faint),
-        (None, certainty) => {
-            let text = format!("{}/{}", access.cost, figure(access.ideal));
-            Span::styled(text, theme.verdict(access.waste(), certainty == Certainty::Exact))
-        }
-    };
-    accesses.into_iter().map(|access| (access.asm_line, note(access))).collect()
 }

@@ -10,6 +10,7 @@ use crate::inspection::{Access, CacheLine, Detail, Map, Wavefront};
 use crate::isa::{Mask, lanes_of};
 use crate::text::{grouped, printable};
 use crate::tui::app::{App, Pane};
+use crate::tui::keys::Action;
 use crate::tui::theme::Theme;
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> Rows {
@@ -17,13 +18,17 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
     let answer = app.inspection.answer.as_ref().filter(|_| app.query().is_some());
     let (Some(access), Some((_, Some(detail)))) = (app.selected_access(), answer) else {
         let words = match (app.selected_access(), answer) {
-            (None, _) => "Move to a memory instruction to see what it touches. n goes to the next."
-                .to_owned(),
+            (None, _) => format!(
+                "Move to a memory instruction to see what it touches. {} goes to the next.",
+                app.keymap.key(Action::Access(1))
+            ),
             (_, Some((query, _))) => {
                 format!(
-                    "{} {} makes no request here. w and b go to others.",
+                    "{} {} makes no request here. {} and {} go to others.",
                     vendor.pick("Warp", "Wave"),
-                    grouped(query.warp)
+                    grouped(query.warp),
+                    app.keymap.key(Action::Warp(1)),
+                    app.keymap.key(Action::Block(1))
                 )
             }
             (Some(access), None) => access.remark().unwrap_or_default(),

@@ -2,11 +2,14 @@
 
 pub mod bars;
 pub mod code;
+pub mod diff;
 pub mod findings;
+pub mod help;
 pub mod map;
 pub mod popups;
 pub mod problems;
 pub mod table;
+pub mod trend;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -46,8 +49,7 @@ pub fn frame_pane(
     detail: &str,
     footnote: &str,
 ) -> Rect {
-    let name =
-        ["Source", "LLVM IR", app.vendor().assembly(), "SASS", "Memory", "Map"][pane as usize];
+    let name = pane.name(app.vendor());
     let stale = if app.is_stale() && pane != Pane::Source { " (stale)" } else { "" };
     let (name_style, border, kind) = match app.focus == pane {
         true => (theme.ui.focus, theme.ui.focus.not_bold(), BorderType::Thick),

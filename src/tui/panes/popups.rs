@@ -11,26 +11,19 @@ use super::bars::prompt;
 use super::{draw_lines, findings, fitted, row_mark};
 use crate::inspection::{Provenance, Setting};
 use crate::tui::app::App;
-use crate::tui::keys::BINDINGS;
+
 use crate::tui::overlay::Overlay;
 use crate::tui::theme::Theme;
-
-const GLOSSARY: &[&str] = &[
-    "cost     a request's 32-byte sectors, or its shared-memory wavefronts",
-    "2.0×     a line's cost over its ideal     1–32  depends on data",
-    "↳31      ptxas fuses it into line 31      –     not reached",
-    "Sectors are requests to L1, not DRAM traffic: 2× is not half the speed.",
-];
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     match &app.overlay {
         Some(Overlay::Findings(cursor)) => findings::list(frame, area, app, theme, *cursor),
-        Some(Overlay::Help) => help(frame, area, theme),
+
         Some(Overlay::Launch { input, error }) => {
             launch(frame, area, app, theme, input, error.as_deref())
         }
         Some(Overlay::Picker { input, cursor }) => picker(frame, area, app, theme, input, *cursor),
-        Some(Overlay::Search(_)) | None => {}
+        Some(Overlay::Search(_) | Overlay::Help(_) | Overlay::Diff(_)) | None => {}
     }
 }
 
@@ -56,32 +49,6 @@ pub fn popup(
     frame.render_widget(Clear, area);
     frame.render_widget(block, area);
     Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside)
-}
-
-fn help(frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
-    let rows = BINDINGS.len().div_ceil(2);
-    let [first, rest] =
-        popup(frame, area, theme, "Keys", "any key closes", (80, rows + GLOSSARY.len() + 1));
-    let row = |index: usize| {
-        let bindings = [(BINDINGS.get(index), 16, 24), (BINDINGS.get(index + rows), 6, 0)];
-        Line::from_iter(
-            bindings
-                .into_iter()
-                .filter_map(|(binding, keys, words)| Some((binding?, keys, words)))
-                .flat_map(|(binding, keys, words)| {
-                    [
-                        Span::styled(format!(" {:>keys$} ", binding.names()), theme.ui.focus),
-                        Span::raw(format!("{:words$}", binding.help)),
-                    ]
-                }),
-        )
-    };
-    let glossary = GLOSSARY.iter().map(|line| Line::styled(format!(" {line}"), theme.ui.faint));
-    draw_lines(
-        frame,
-        first.union(rest),
-        (0..rows).map(row).chain([Line::default()]).chain(glossary),
-    );
 }
 
 fn launch(

@@ -10,6 +10,7 @@ use super::{Rows, draw_lines, findings, fitted, frame_pane, row_mark};
 use crate::inspection::{Costs, Range, Total};
 use crate::text::{figure, grouped};
 use crate::tui::app::{App, Grouping, Pane};
+use crate::tui::keys::Action;
 use crate::tui::theme::Theme;
 
 struct Column {
@@ -17,8 +18,10 @@ struct Column {
     is_number: bool,
     /// Where there is too little room, the lowest goes first.
     priority: u8,
-    cell: fn(&Costs, &Total, &Theme) -> Span<'static>,
+    cell: Cell,
 }
+
+type Cell = fn(&App, &Costs, &Total, &Theme) -> Span<'static>;
 
 /// The mean over a request. One instruction has its own, which holds whichever requests happen.
 fn mean_cost(costs: &Costs, total: &Total) -> Range {
@@ -35,6 +38,27 @@ fn verdict(total: &Total, theme: &Theme) -> Style {
     theme.verdict(total.waste(), total.cost.low == total.cost.high)
 }
 
+/// The cost of a request in the earlier build, where it was another.
+fn was(app: &App, costs: &Costs, total: &Total, theme: &Theme) -> Span<'static> {
+    let (first, is_alone) =
+        (total.accesses[0], total.accesses.len() == 1 || app.grouping == Grouping::Expression);
+    let now = costs.accesses[first].cost;
+    match app
+        .index
+        .entries
+        .get(first)
+        .filter(|_| is_alone && app.earlier_costs().is_some())
+        .map(|entry| entry.was)
+    {
+        Some(None) => Span::styled("new", theme.ui.faint),
+        Some(Some(was)) if was.to_string() != now.to_string() => match was.high > now.high {
+            true => Span::styled(format!("▼ {was}"), theme.ui.good),
+            false => Span::styled(format!("▲ {was}"), theme.ui.poor),
+        },
+        _ => Span::default(),
+    }
+}
+
 fn share_bar(share: f64) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share * 64.0).ceil() as usize;
@@ -46,29 +70,24 @@ fn share_bar(share: f64) -> String {
     format!("{percent:>3}% {:8}", "█".repeat(eighths / 8) + EIGHTHS[eighths % 8])
 }
 
-const fn column(
-    heading: &'static str,
-    is_number: bool,
-    priority: u8,
-    cell: fn(&Costs, &Total, &Theme) -> Span<'static>,
-) -> Column {
+const fn column(heading: &'static str, is_number: bool, priority: u8, cell: Cell) -> Column {
     Column { heading, is_number, priority, cell }
 }
 
 const COLUMNS: &[Column] = &[
-    column("line", true, 7, |costs, total, theme| {
+    column("line", true, 7, |_, costs, total, theme| {
         Span::styled(
             costs.place_of(total).map_or(String::new(), |place| place.line.to_string()),
             theme.ui.faint,
         )
     }),
-    column("instruction", false, 9, |costs, total, _| {
+    column("instruction", false, 9, |_, costs, total, _| {
         Span::raw(fitted(&costs.label_of(total), 30))
     }),
-    column("buffer", false, 6, |_, total, theme| {
+    column("buffer", false, 6, |_, _, total, theme| {
         Span::styled(fitted(total.buffer.as_deref().unwrap_or(""), 14), theme.syntax("entity"))
     }),
-    column("requests", true, 5, |costs, total, _| {
+    column("requests", true, 5, |_, costs, total, _| {
         let least: u64 =
             total.accesses.iter().map(|&index| costs.accesses[index].requests_low).sum();
         Span::raw(format!(
@@ -77,31 +96,28 @@ const COLUMNS: &[Column] = &[
             grouped(total.requests)
         ))
     }),
-    column("cost", true, 9, |costs, total, theme| {
+    column("cost", true, 9, |_, costs, total, theme| {
         Span::styled(mean_cost(costs, total).to_string(), verdict(total, theme))
     }),
-    column("ideal", true, 8, |_, total, _| {
+    column("was", true, 8, was),
+    column("ideal", true, 8, |_, _, total, _| {
         Span::raw(figure(total.ideal / total.requests.max(1) as f64))
     }),
-    column("unit", false, 3, |_, total, theme| {
+    column("unit", false, 3, |_, _, total, theme| {
         Span::styled(total.unit.to_string(), theme.ui.faint)
     }),
-    column("excess", true, 2, |_, total, _| Span::raw(total.excess.to_string())),
-    column("distinct/warp", true, 1, |_, total, _| {
+    column("excess", true, 2, |_, _, total, _| Span::raw(total.excess.to_string())),
+    column("distinct/warp", true, 1, |_, _, total, _| {
         Span::raw(total.footprint.map_or(String::new(), |range| range.to_string()))
     }),
-    column("share", false, 4, |_, total, theme| {
+    column("share", false, 4, |_, _, total, theme| {
         Span::styled(share_bar(total.share), verdict(total, theme).not_bold())
     }),
 ];
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> Rows {
     let remark = app.selected_access().and_then(|access| access.remark());
-    let finding = app
-        .findings()
-        .iter()
-        .find(|finding| app.selected.is_some_and(|index| finding.accesses.contains(&index)))
-        .cloned();
+    let finding = app.selected_finding().cloned();
     // A small pane has room for only the start of it.
     let whole = finding
         .as_ref()
@@ -127,28 +143,32 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
         return Rows::new();
     };
     let other = build.pipeline.other();
-    let twin =
-        app.costs_of(other, app.kernel).filter(|twin| twin.is_provisional == costs.is_provisional);
+    let twin = app.twin_costs();
     let summary = costs.summary(twin.map(|twin| (other, &**twin))).join(" · ");
     let inside = frame_pane(frame, area, app, theme, Pane::Table, &summary, &footnote(app, costs));
     if length == 0 {
         let state = if costs.accesses.is_empty() {
             " no memory instructions"
         } else {
-            " nothing to list for this launch; L edits it"
+            &format!(
+                " nothing to list for this launch; {} edits it",
+                app.keymap.key(Action::EditLaunch)
+            )
         };
         draw_lines(frame, inside, [Line::styled(state, theme.ui.faint)]);
         return Rows::new();
     }
-
     let visible = || app.table_rows().iter().enumerate().skip(viewport.top).take(height);
     let mut columns: Vec<(&Column, Vec<Span<'static>>, usize)> = COLUMNS
         .iter()
         .map(|column| {
             let mut cells = vec![Span::styled(column.heading, theme.ui.faint)];
-            cells.extend(visible().map(|(_, total)| (column.cell)(costs, total, theme)));
+            cells.extend(visible().map(|(_, total)| (column.cell)(app, costs, total, theme)));
             let width = cells.iter().map(|cell| cell.content.width()).max().unwrap_or(0);
             (column, cells, width)
+        })
+        .filter(|(column, cells, _)| {
+            column.heading != "was" || cells[1..].iter().any(|cell| !cell.content.is_empty())
         })
         .collect();
     while columns.len() > 2

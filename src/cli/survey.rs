@@ -1,0 +1,129 @@
+//! Inspects files and folders to the end, on all cores, for `report` and `check`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use crate::cancel::Cancel;
+use crate::diagnostic::Failure;
+use crate::inspect::{Compiled, Inspector};
+use crate::launch::LaunchFlags;
+use crate::measure::{Effort, Watch};
+use crate::report::{FileReport, KernelReport};
+use crate::request::{Language, Options, Request};
+use crate::text;
+
+/// In a folder, a `.cpp` file is seldom SYCL, a header is part of another file, and a `.s` file may be the host's.
+fn is_gpu_code(file: &Path) -> bool {
+    match Language::of(file) {
+        None | Some(Language::Sycl) => false,
+        Some(Language::Amdgcn) => {
+            text::read(file).is_ok_and(|text| text.contains(".amdgcn_target"))
+        }
+        Some(_) => file.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("cuh")),
+    }
+}
+
+fn files_of(path: &Path) -> Vec<Result<PathBuf, Failure>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let found =
+        WalkDir::new(path).sort_by_file_name().into_iter().filter_map(|entry| match entry {
+            Ok(entry) => {
+                (!entry.path().is_dir() && is_gpu_code(entry.path())).then(|| Ok(entry.into_path()))
+            }
+            Err(cause) => Some(Err(Failure::of_file(path, cause))),
+        });
+    Some(Vec::from_iter(found))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| vec![Err(Failure::of_file(path, "this folder holds no GPU code"))])
+}
+
+fn progress_bar(is_shown: bool, length: usize, noun: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{wide_bar}} {{human_pos}} of {{human_len}} {noun}, {{eta}} left"
+    ));
+    let bar = if is_shown { ProgressBar::new(length as u64) } else { ProgressBar::hidden() };
+    bar.with_style(style.expect("the template is valid"))
+}
+
+/// The files that could be inspected, and whether that is all of them. The rest are complained of.
+pub fn run(paths: &[PathBuf], options: &Options) -> (Vec<FileReport>, bool) {
+    let files = Vec::from_iter(paths.iter().flat_map(|path| files_of(path)));
+    let of_files = progress_bar(files.len() > 1, files.len(), "files");
+    let of_warps = progress_bar(files.len() == 1 && options.all_warps, 0, "warps");
+    let inspect_file = |inspector: &mut Inspector, file: Result<PathBuf, Failure>| {
+        let report = file.and_then(|file| {
+            inspect(inspector, &Request { file, options: options.clone() }, &of_warps)
+        });
+        of_files.inc(1);
+        report
+    };
+    let outcomes: Vec<_> =
+        files.into_par_iter().map_init(Inspector::default, inspect_file).collect();
+    [of_files, of_warps].iter().for_each(ProgressBar::finish_and_clear);
+    for outcome in &outcomes {
+        match outcome {
+            Ok(report) => super::warn(&report.build.warnings),
+            Err(failure) => super::complain(&failure.to_string()),
+        }
+    }
+    let is_whole = outcomes.iter().all(Result::is_ok);
+    (outcomes.into_iter().flatten().collect(), is_whole)
+}
+
+fn inspect(
+    inspector: &mut Inspector,
+    request: &Request,
+    bar: &ProgressBar,
+) -> Result<FileReport, Failure> {
+    let cancel = Cancel::default();
+    let translated = inspector.translate(request, &cancel)?;
+    let (compiled, launches) = rayon::join(
+        || inspector.compile(request, &translated, request.pipeline(), &cancel),
+        || translated.launches(&cancel),
+    );
+    let compiled = compiled?;
+    let twin = compiled
+        .build
+        .has_twin
+        .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
+        .transpose()?;
+    inspector.try_remedies(request, &compiled, &cancel);
+
+    let effort = if request.options.all_warps { Effort::AllWarps } else { Effort::Sampled };
+    let costs = |compiled: &Compiled, kernel: usize| {
+        let plan =
+            compiled.plan(kernel, &compiled.late(kernel, LaunchFlags::default(), &launches))?;
+        bar.inc_length(plan.launch.warps());
+        Ok::<_, Failure>(compiled.costs(
+            kernel,
+            &plan,
+            effort,
+            Watch { cancel: &cancel, progress: &|warps| bar.inc(warps) },
+        ))
+    };
+    let of_kernel = |&kernel: &usize| {
+        let (twin, own) = rayon::join(
+            || twin.as_ref().map(|twin| costs(twin, kernel)).transpose(),
+            || costs(&compiled, kernel),
+        );
+        let (twin, own) = (twin?, own?);
+        let costs =
+            twin.as_ref().map(|twin| compiled.beside_twin(kernel, &own, twin)).unwrap_or(own);
+        Ok(KernelReport {
+            kernel: compiled.build.kernels[kernel].clone(),
+            costs: Arc::new(costs),
+            twin: twin.map(Arc::new),
+        })
+    };
+    let kernels: Vec<Result<_, Failure>> = compiled.selected.par_iter().map(of_kernel).collect();
+    Ok(FileReport {
+        build: compiled.build.clone(),
+        kernels: kernels.into_iter().collect::<Result<_, _>>()?,
+    })
+}

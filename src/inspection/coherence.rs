@@ -1,0 +1,56 @@
+//! Whether an update that came from another process points only at what it holds.
+
+use std::ops::RangeInclusive;
+
+use super::{Build, Change, Costs, Listing, Map};
+
+impl Change {
+    pub fn is_coherent(&self) -> bool {
+        match self {
+            Change::Built { build, .. } => build.is_coherent(),
+            Change::Costed { costs: Ok(costs), .. } => costs.is_coherent(),
+            Change::Answered(_, Some(detail)) => {
+                detail.turn < detail.turns && !matches!(detail.map, Map::Sectors(_, 0))
+            }
+            Change::Progress { done, total } => done <= total,
+            _ => true,
+        }
+    }
+}
+
+impl Build {
+    fn is_coherent(&self) -> bool {
+        let fit = |ranges: &[RangeInclusive<u32>], listing: Option<&Listing>| {
+            ranges
+                .iter()
+                .all(|range| *range.end() as usize <= listing.map_or(0, |listing| listing.0.len()))
+        };
+        self.kernels.iter().all(|kernel| {
+            fit(&kernel.asm_lines, Some(&self.asm)) && fit(&kernel.ir_lines, self.ir.as_ref())
+        })
+    }
+}
+
+impl Costs {
+    fn is_coherent(&self) -> bool {
+        let are_listed = |indices: &[usize]| {
+            !indices.is_empty() && indices.iter().all(|&index| index < self.accesses.len())
+        };
+        let totals = [
+            &self.by_unit,
+            &self.by_kind,
+            &self.by_instruction,
+            &self.by_expression,
+            &self.by_line,
+            &self.by_buffer,
+        ];
+        totals
+            .into_iter()
+            .flatten()
+            .all(|total| are_listed(&total.accesses) && (0.0..=1.01).contains(&total.share))
+            && self.findings.iter().all(|finding| are_listed(&finding.accesses))
+            && matches!(self.hardware.lanes, 32 | 64)
+            && self.block.iter().all(|size| (1..=1024).contains(size))
+            && (1..1 << 60).contains(&self.warps_total)
+    }
+}

@@ -1,0 +1,77 @@
+//! Earlier saves, to compare with.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Build, Costs, Pipeline};
+use crate::diagnostic::Failure;
+
+const MOST_SAVES: usize = 8;
+
+/// One good save, under each pipeline.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub builds: Vec<Arc<Build>>,
+    pub(super) costs: HashMap<(Pipeline, usize), Result<Arc<Costs>, Failure>>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// The oldest first.
+    pub saves: Vec<Snapshot>,
+    pub pinned: Option<Snapshot>,
+}
+
+impl Snapshot {
+    /// The build of that pipeline or, while there is none, of the other.
+    pub fn build(&self, pipeline: Pipeline) -> Option<&Arc<Build>> {
+        self.builds.iter().find(|build| build.pipeline == pipeline).or(self.builds.first())
+    }
+
+    /// Of the kernel of `build` that has this index there.
+    pub fn costs_like(&self, build: &Build, kernel: usize) -> Option<&Arc<Costs>> {
+        let own = self.build(build.pipeline)?;
+        self.costs.get(&(own.pipeline, own.counterpart(build.kernels.get(kernel)?)?))?.as_ref().ok()
+    }
+
+    /// Whether it is for the same chip and by the same compiler.
+    pub fn is_like(&self, build: &Build) -> bool {
+        self.builds
+            .first()
+            .is_some_and(|own| (own.arch, &own.compiler) == (build.arch, &build.compiler))
+    }
+}
+
+impl History {
+    /// A save that changed nothing, as an editor's second write does, is no step.
+    pub(super) fn remember(&mut self, old: Snapshot, new: &Build) {
+        let same_code = |own: &Arc<Build>| {
+            own.sources == new.sources
+                && own.asm.0.iter().map(|line| &line.text).eq(new
+                    .asm
+                    .0
+                    .iter()
+                    .map(|line| &line.text))
+        };
+        if old.builds.is_empty()
+            || (old.is_like(new) && old.build(new.pipeline).is_some_and(same_code))
+        {
+            return;
+        }
+        self.saves.push(old);
+        if self.saves.len() > MOST_SAVES {
+            // The only build for some chip or compiler goes last.
+            let is_outdated = |&index: &usize| {
+                self.saves[index + 1..]
+                    .iter()
+                    .any(|later| later.is_like(&self.saves[index].builds[0]))
+            };
+            self.saves.remove((0..MOST_SAVES).find(is_outdated).unwrap_or(0));
+        }
+    }
+
+    /// What a change of `build` is measured from: the pinned save, or else the last like it.
+    pub fn reference(&self, build: &Build) -> Option<&Snapshot> {
+        self.pinned.as_ref().or_else(|| self.saves.iter().rfind(|save| save.is_like(build)))
+    }
+}
