@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// How long a compiler or LLVM may take over one file.
-const TIME_LIMIT: Duration = Duration::from_secs(300);
+use crate::limits;
 
 #[derive(Clone, Default)]
 pub struct Cancel(Arc<AtomicBool>);
@@ -29,12 +28,12 @@ impl Cancel {
 
     /// Waits for a child process's answer. A cancel counts only once `grace` has passed.
     pub fn wait<T>(&self, answers: &Receiver<T>, grace: Duration) -> Result<T, NoAnswer> {
-        let start = Instant::now();
+        let (start, limit) = (Instant::now(), limits::compile_time());
         loop {
             match answers.recv_timeout(Duration::from_millis(10)) {
                 Ok(answer) => return Ok(answer),
                 Err(RecvTimeoutError::Disconnected) => return Err(NoAnswer::Disconnected),
-                Err(_) if start.elapsed() > TIME_LIMIT => return Err(NoAnswer::TimedOut),
+                Err(_) if start.elapsed() > limit => return Err(NoAnswer::TimedOut),
                 Err(_) if self.is_set() && start.elapsed() > grace => {
                     return Err(NoAnswer::Cancelled);
                 }
@@ -48,7 +47,12 @@ impl std::fmt::Display for NoAnswer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             NoAnswer::Cancelled => f.write_str("was cancelled"),
-            NoAnswer::TimedOut => write!(f, "ran past the limit of {} s", TIME_LIMIT.as_secs()),
+            NoAnswer::TimedOut => write!(
+                f,
+                "ran past the limit of {} s, which {} sets",
+                limits::compile_time().as_secs(),
+                limits::SECONDS_VARIABLE
+            ),
             NoAnswer::Disconnected => f.write_str("stopped without an answer"),
         }
     }

@@ -19,6 +19,7 @@
 //! - `share`: the same data over a socket, for a second screen.
 
 mod arch;
+mod cache;
 mod cancel;
 mod cli;
 mod cost;
@@ -31,11 +32,14 @@ mod inspect;
 mod inspection;
 mod isa;
 mod launch;
+mod limits;
 mod lower;
 mod measure;
 mod names;
 mod report;
 mod request;
+#[cfg(any(test, fuzzing))]
+mod robustness;
 mod rule;
 mod sass;
 mod session;
@@ -49,3 +53,5 @@ mod warp;
 mod watch;
 
 pub use cli::run;
+#[cfg(fuzzing)]
+pub use robustness::feed;

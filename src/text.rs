@@ -3,8 +3,7 @@
 use std::io;
 use std::path::Path;
 
-/// Far above real use: one file of 213 kernels gives 4.5 MB of PTX.
-const MAX_FILE_MIB: u64 = 64;
+use crate::limits::FILE_MIB;
 
 /// The bytes of a regular file. A pipe or a device would block or never end.
 pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -12,8 +11,8 @@ pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > MAX_FILE_MIB << 20 {
-        return Err(io::Error::other(format!("it is larger than the limit of {MAX_FILE_MIB} MiB")));
+    if metadata.len() > FILE_MIB << 20 {
+        return Err(io::Error::other(format!("it is larger than the limit of {FILE_MIB} MiB")));
     }
     std::fs::read(path)
 }
@@ -24,6 +23,11 @@ pub fn decode(bytes: &[u8]) -> String {
 
 pub fn read(path: &Path) -> io::Result<String> {
     read_bytes(path).map(|bytes| decode(&bytes))
+}
+
+/// A carriage return by itself ends a line too, as it does for the compilers.
+pub fn with_line_feeds(text: &str) -> String {
+    Vec::from_iter(text.split("\r\n").map(|piece| piece.replace('\r', "\n"))).join("\r\n")
 }
 
 /// The text with nothing in it that a terminal would obey, but for line breaks and tabs.

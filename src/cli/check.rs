@@ -31,7 +31,7 @@ pub fn run(
         )
     };
     let baseline = baseline.map(read).transpose()?;
-    let (files, mut is_whole) = survey::run(paths, options);
+    let (files, mut is_whole) = survey::run(paths, options)?;
     let mut verdicts: Vec<Verdict> = Vec::new();
     for file in &files {
         match baseline.as_ref().map(|baseline| baseline.regressions(file)) {

@@ -90,6 +90,7 @@ fn try_llvm(library: &Path) -> Result<String, String> {
         passes: None,
         vectorize: false,
         is_whole_program: false,
+        only: None,
     };
     let lowered = Lowerer::default()
         .lower(library, &job, &Cancel::default())

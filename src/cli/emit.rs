@@ -24,6 +24,7 @@ pub enum Stage {
 }
 
 pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
+    super::clear_up_on_signal()?;
     let (mut inspector, cancel) = (Inspector::default(), Cancel::default());
     let translated = inspector.translate(request, &cancel)?;
     let compiled = inspector.compile(request, &translated, request.pipeline(), &cancel)?;

@@ -13,12 +13,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::lower;
 use crate::report::Format;
 use crate::request::{Options, Request};
 use crate::text::{self, printable};
+use crate::tools::process;
 
 /// The exit status.
 #[derive(Clone, Copy)]
@@ -135,6 +139,18 @@ pub fn run() -> ExitCode {
         Status::BadInput
     });
     ExitCode::from(status as u8)
+}
+
+/// For the commands with no screen. Compilers are in groups of their own, which a signal to ours misses.
+fn clear_up_on_signal() -> anyhow::Result<()> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        signals.forever().next().map(|signal| {
+            process::clear_up();
+            emulate_default_handler(signal)
+        })
+    });
+    Ok(())
 }
 
 fn generated(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> anyhow::Result<Status> {

@@ -52,7 +52,8 @@ fn progress_bar(is_shown: bool, length: usize, noun: &str) -> ProgressBar {
 }
 
 /// The files that could be inspected, and whether that is all of them. The rest are complained of.
-pub fn run(paths: &[PathBuf], options: &Options) -> (Vec<FileReport>, bool) {
+pub fn run(paths: &[PathBuf], options: &Options) -> anyhow::Result<(Vec<FileReport>, bool)> {
+    super::clear_up_on_signal()?;
     let files = Vec::from_iter(paths.iter().flat_map(|path| files_of(path)));
     let of_files = progress_bar(files.len() > 1, files.len(), "files");
     let of_warps = progress_bar(files.len() == 1 && options.all_warps, 0, "warps");
@@ -73,7 +74,7 @@ pub fn run(paths: &[PathBuf], options: &Options) -> (Vec<FileReport>, bool) {
         }
     }
     let is_whole = outcomes.iter().all(Result::is_ok);
-    (outcomes.into_iter().flatten().collect(), is_whole)
+    Ok((outcomes.into_iter().flatten().collect(), is_whole))
 }
 
 fn inspect(

@@ -47,7 +47,8 @@ impl<'a> Evidence<'a> {
 
     /// The lengths of a global array, outermost first.
     pub(super) fn ir_dimensions(&self, symbol: &str) -> Vec<u64> {
-        let start = format!("@{symbol} = ");
+        // PTX has no dots in its names.
+        let start = format!("@{} = ", symbol.replace("_$_", "."));
         let declaration = self
             .build
             .ir

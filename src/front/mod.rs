@@ -6,6 +6,7 @@ mod spirv;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
@@ -21,6 +22,7 @@ use crate::text;
 use cuda::host::HostPass;
 
 pub use cuda::Memory;
+pub use cuda::precompiled::Precompiled;
 pub use spirv::SPIRV_AS_HINT;
 
 pub struct Translated {
@@ -35,6 +37,8 @@ pub struct Translated {
     pub warnings: Vec<Diagnostic>,
     /// The other files that the result depends on, such as the user's headers.
     pub headers: Vec<PathBuf>,
+    /// What would make the next save faster, if it were built.
+    pub precompiled: Option<Arc<Precompiled>>,
     host: Option<HostPass>,
     /// Holds the files that `product` and `host` name.
     _scratch: Option<TempDir>,
@@ -52,12 +56,23 @@ pub fn translate(
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
-    let (file, options) = (&request.file, &request.options);
+    let file = &request.file;
     let bytes = text::read_bytes(file)
         .map_err(|cause| Failure::of_file(file, format!("cannot read it: {cause}")))?;
+    translate_bytes(request, bytes, memory, cancel, warm)
+}
+
+pub fn translate_bytes(
+    request: &Request,
+    bytes: Vec<u8>,
+    memory: &mut Memory,
+    cancel: &Cancel,
+    warm: &mut dyn FnMut(&Path),
+) -> Result<Translated, Failure> {
+    let (file, options) = (&request.file, &request.options);
     let language = request.language()?;
-    let text =
-        (!matches!(language, Language::Bitcode | Language::Spirv)).then(|| text::decode(&bytes));
+    let text = (!matches!(language, Language::Bitcode | Language::Spirv))
+        .then(|| text::with_line_feeds(&text::decode(&bytes)));
     let source = text.as_deref().unwrap_or_default();
     let comments = comment::parse_all(file, source)?;
     let arch =
@@ -89,7 +104,7 @@ pub fn translate(
         Language::Cuda | Language::Hip => {
             let in_comments = comments.iter().flat_map(|comment| &comment.flags.instantiate);
             let instances: Vec<&String> = options.instantiate.iter().chain(in_comments).collect();
-            cuda::translate(request, arch, &instances, memory, cancel, warm)
+            cuda::translate(request, &bytes, arch, &instances, memory, cancel, warm)
         }
     };
     let mut translated = translated.map_err(|mut failure| {
@@ -151,6 +166,7 @@ impl Translated {
             comments,
             warnings,
             headers,
+            precompiled: None,
             host: None,
             _scratch: None,
         }

@@ -45,6 +45,18 @@ impl Inspector {
         pipeline: Pipeline,
         cancel: &Cancel,
     ) -> Result<Compiled, Failure> {
+        self.compile_some(request, translated, pipeline, None, cancel)
+    }
+
+    /// With `only`, a preview: no other kernel than that with this symbol has its code.
+    pub fn compile_some(
+        &mut self,
+        request: &Request,
+        translated: &Translated,
+        pipeline: Pipeline,
+        only: Option<&String>,
+        cancel: &Cancel,
+    ) -> Result<Compiled, Failure> {
         let (file, is_cuda_or_hip) =
             (&request.file, matches!(request.language()?, Language::Cuda | Language::Hip));
         let (vendor, asm, lowered) = match &translated.product {
@@ -61,6 +73,7 @@ impl Inspector {
                     passes,
                     vectorize,
                     is_whole_program,
+                    only: only.cloned(),
                 };
                 let mut lowered = self.lowerer.lower(library, &job, cancel)?;
                 (lowered.arch.vendor(), std::mem::take(&mut lowered.asm), Some(lowered))
@@ -87,6 +100,7 @@ impl Inspector {
         let arch = arch.map_err(|cause| Failure::of_file(file, cause))?;
         let mut build = Build {
             arch,
+            only: only.cloned(),
             ..describe(request, translated, pipeline, &asm, &module, lowered.as_ref())
         };
         let is_portable = lowered.as_ref().is_some_and(|lowered| lowered.is_portable)

@@ -27,6 +27,8 @@ pub struct Build {
     pub pipeline: Pipeline,
     /// Whether the other pipeline may give other code.
     pub has_twin: bool,
+    /// In a preview, the symbol of the one kernel that has its code.
+    pub only: Option<String>,
     /// The chips that the file can be built for.
     pub chips: Vec<Arch>,
     /// The files that lines link to, where they can be read.
@@ -161,6 +163,12 @@ impl Build {
             self.kernels.iter().position(|own| name(own) == name(kernel))
         };
         by(|own| &own.symbol).or_else(|| by(|own| &own.short_name))
+    }
+
+    pub fn has_code_of(&self, kernel: usize) -> bool {
+        self.only
+            .as_ref()
+            .is_none_or(|only| self.kernels.get(kernel).is_some_and(|own| own.symbol == *only))
     }
 
     pub fn why_no_ir(&self) -> &'static str {

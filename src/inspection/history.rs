@@ -43,17 +43,15 @@ impl Snapshot {
 }
 
 impl History {
-    /// A save that changed nothing, as an editor's second write does, is no step.
+    /// A save that changed nothing, as an editor's second write does, is no step. Nor is a preview.
     pub(super) fn remember(&mut self, old: Snapshot, new: &Build) {
         let same_code = |own: &Arc<Build>| {
-            own.sources == new.sources
-                && own.asm.0.iter().map(|line| &line.text).eq(new
-                    .asm
-                    .0
-                    .iter()
-                    .map(|line| &line.text))
+            let [before, after] =
+                [&**own, new].map(|build| build.asm.0.iter().map(|line| &line.text));
+            new.sources.iter().all(|source| own.sources.contains(source))
+                && (new.only.is_some() || before.eq(after))
         };
-        if old.builds.is_empty()
+        if old.builds.first().is_none_or(|own| own.only.is_some())
             || (old.is_like(new) && old.build(new.pipeline).is_some_and(same_code))
         {
             return;

@@ -11,6 +11,7 @@ use std::time::Duration;
 use super::job::{Job, Lowered};
 use crate::cancel::{Cancel, NoAnswer};
 use crate::diagnostic::{Failure, Place};
+use crate::limits;
 use crate::text;
 
 /// A job this short is cheaper to finish than to kill, since killing costs the warm worker.
@@ -63,6 +64,19 @@ impl Lowerer {
 }
 
 fn explain_death(job: &Job, last_words: &str) -> Failure {
+    if ["out of memory", "bad_alloc", "memory allocation of", "Allocation failed"]
+        .iter()
+        .any(|words| last_words.contains(words))
+    {
+        return Failure::of_file(
+            &job.file,
+            format!(
+                "LLVM ran past the limit of {} MiB of memory, which {} sets",
+                limits::worker_memory_mib(),
+                limits::MEMORY_VARIABLE
+            ),
+        );
+    }
     let causes = last_words.lines().rev().filter_map(|line| {
         line.strip_prefix("LLVM ERROR: ").or_else(|| Some(line.split_once("error: ")?.1))
     });

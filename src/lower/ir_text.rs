@@ -70,6 +70,20 @@ pub fn scan(text: &str) -> Vec<FunctionText> {
     functions
 }
 
+/// The first line at which brackets are open deeper than `most`.
+pub fn line_nested_past(text: &str, most: usize) -> Option<u32> {
+    let mut depth = 0usize;
+    let mut goes_past = |byte: u8| {
+        depth = (depth + usize::from(b"([{<".contains(&byte)))
+            .saturating_sub(usize::from(b")]}>".contains(&byte)));
+        depth > most
+    };
+    (1..)
+        .zip(text.lines())
+        .find(|(_, line)| code(line).split('"').step_by(2).flat_map(str::bytes).any(&mut goes_past))
+        .map(|(number, _)| number)
+}
+
 /// The text with each instruction's own line as its debug location.
 pub fn with_own_lines(text: &str, functions: &[FunctionText]) -> String {
     let mut instructions = functions.iter().flat_map(|f| &f.instructions).peekable();

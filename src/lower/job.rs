@@ -19,6 +19,8 @@ pub struct Job {
     pub vectorize: bool,
     /// Whether nothing outside the module calls its functions, as HIP has it.
     pub is_whole_program: bool,
+    /// The symbol of the one kernel that gets code. The others only return.
+    pub only: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

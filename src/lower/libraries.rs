@@ -1,5 +1,6 @@
 //! Finding a libLLVM.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -8,7 +9,8 @@ use regex::Regex;
 
 use crate::text;
 
-const OLDEST_LLVM: u32 = 19;
+/// The major versions that have been tried.
+pub const VERSIONS: RangeInclusive<u32> = 19..=23;
 
 pub const INSTALL_HINT: &str = "on x86-64 Linux, Rust from rustup has one; otherwise install \
     libllvm22 (Debian, Ubuntu, conda-forge) or llvm (Homebrew), or name one with --llvm";
@@ -39,7 +41,7 @@ fn in_folders(pattern: &str) -> Vec<Library> {
     let mut found: Vec<Library> = paths
         .filter_map(|path| {
             let major = NAME.captures(path.file_name()?.to_str()?)?[1].parse().ok()?;
-            (major >= OLDEST_LLVM && !is_script(&path)).then_some(Library { path, major })
+            (VERSIONS.contains(&major) && !is_script(&path)).then_some(Library { path, major })
         })
         .collect();
     found.sort_by_key(|library| std::cmp::Reverse(library.major));
@@ -71,7 +73,14 @@ pub fn installed(compiler: Option<&Path>) -> impl Iterator<Item = Library> + use
 /// The first libLLVM that can read IR of LLVM `major`.
 pub fn find(major: u32, compiler: Option<&Path>) -> Result<PathBuf, String> {
     let found = installed(compiler).find(|library| library.major >= major);
-    found.map(|library| library.path).ok_or_else(|| {
-        format!("found no libLLVM {} or later: {INSTALL_HINT}", major.max(OLDEST_LLVM))
+    found.map(|library| library.path).ok_or_else(|| match major.max(*VERSIONS.start()) {
+        least if least <= *VERSIONS.end() => {
+            format!("found no libLLVM from {least} to {}: {INSTALL_HINT}", VERSIONS.end())
+        }
+        _ => format!("the compiler is of LLVM {major}, and {}", supported()),
     })
+}
+
+pub fn supported() -> String {
+    format!("ptxwatch works with LLVM {} to {}", VERSIONS.start(), VERSIONS.end())
 }

@@ -9,6 +9,7 @@ use super::target::{self, Target};
 use super::{lds, passes, retarget, tags};
 use crate::arch::Vendor;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::limits::NESTING;
 use crate::source_line::UserLines;
 use crate::text;
 
@@ -40,6 +41,10 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     }
     if let Some(passes) = &job.passes {
         machine.run_passes(&module, passes).map_err(|cause| fail(format!("--passes: {cause}")))?;
+    }
+    // After the user's passes, since which functions there are changes what is inlined.
+    if let Some(only) = &job.only {
+        passes::hollow_out(&module, &machine, only).map_err(fail)?;
     }
     passes::uniform_loads::legalize(&module);
     // AMD's back end makes wide copies by itself.
@@ -110,6 +115,12 @@ fn parse(job: &Job) -> Result<Module, Failure> {
                 }
                 _ => line,
             };
+            if let Some(line) = ir_text::line_nested_past(text, NESTING) {
+                return Err(Failure::at(
+                    Place::new(&job.file, in_file(line), 0),
+                    format!("this is nested deeper than the limit of {NESTING}"),
+                ));
+            }
             let mut functions = ir_text::scan(text);
             let vendor =
                 target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));

@@ -6,13 +6,19 @@ use std::sync::mpsc;
 use std::thread;
 
 use anyhow::anyhow;
+use rustix::process::{Resource, Rlimit, setrlimit};
 
 use super::job::Job;
 use super::{llvm, pipeline};
+use crate::limits;
 
 /// Answers jobs from standard input until it closes.
 pub fn serve(library: &Path) -> anyhow::Result<()> {
     llvm::load(library).map_err(|cause| anyhow!("cannot load {}: {cause}", library.display()))?;
+    let bytes = Some(limits::worker_memory_mib() << 20);
+    // A tighter limit of the user's own stays.
+    let _ = setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes });
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let (sender, jobs) = mpsc::channel();
     // Read on a thread of its own, so that the worker ends with its parent even while LLVM hangs.
     thread::spawn(move || {

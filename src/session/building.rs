@@ -9,25 +9,39 @@ use super::{Coordinator, Event, Publish};
 use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
-use crate::inspect::{Inspector, read_sources};
+use crate::front::Product;
+use crate::inspect::{Compiled, Inspector, read_sources};
 use crate::inspection::{Change, Pipeline, Stamp, Update};
 use crate::request::Request;
+
+/// Of IR. A smaller module is emitted whole as quickly as twice in part.
+const PREVIEW_FROM_LINES: usize = 1500;
 
 struct Save {
     request: Arc<Request>,
     stamp: Stamp,
     pipeline: Pipeline,
+    /// The kernel to show before the rest are emitted.
+    preview: Option<String>,
     publish: Publish,
     events: Sender<Event>,
 }
 
 impl Coordinator {
     pub(super) fn rebuild(&mut self) {
-        self.started += 1;
+        // The stamp in between is the preview's.
+        self.started += 2;
+        let is_large = |compiled: &&Arc<Compiled>| {
+            compiled.build.only.is_some()
+                || (compiled.build.kernels.len() > 3
+                    && compiled.build.ir.as_ref().is_some_and(|ir| ir.0.len() > PREVIEW_FROM_LINES))
+        };
+        let preview = self.compiled.first().filter(is_large).and(self.focus.0.clone());
         let save = Save {
             request: self.request.clone(),
             stamp: Stamp { save: self.started, ..self.stamp },
             pipeline: self.focus.1,
+            preview,
             publish: self.publish.clone(),
             events: self.events.clone(),
         };
@@ -87,26 +101,46 @@ impl Save {
         let translated = inspector.translate(&self.request, cancel)?;
         let files = [std::slice::from_ref(&self.request.file), &translated.headers].concat();
         self.tell(Event::Inputs { files, is_whole: true });
-        let mut first = None;
-        for pipeline in [self.pipeline, self.pipeline.other()] {
-            let compiled =
-                Arc::new(inspector.compile(&self.request, &translated, pipeline, cancel)?);
-            first.get_or_insert(compiled.clone());
-            let build = compiled.build.clone();
-            self.announce(Change::Built {
-                build: build.clone(),
-                milliseconds: start.elapsed().as_millis() as u64,
+        let show = |compiled: Compiled, save: u64| {
+            let (compiled, milliseconds) = (Arc::new(compiled), start.elapsed().as_millis() as u64);
+            (self.publish)(Update {
+                stamp: Stamp { save, ..self.stamp },
+                change: Change::Built { build: compiled.build.clone(), milliseconds },
             });
-            self.tell(Event::Compiled { save: self.stamp.save, compiled });
-            if !build.has_twin || cancel.is_set() {
-                break;
+            self.tell(Event::Compiled { save, compiled: compiled.clone() });
+            compiled
+        };
+        if self.preview.is_some() && matches!(translated.product, Product::Ir { .. }) {
+            let preview = inspector.compile_some(
+                &self.request,
+                &translated,
+                self.pipeline,
+                self.preview.as_ref(),
+                cancel,
+            )?;
+            // The kernel may have been renamed.
+            if (0..preview.build.kernels.len()).any(|kernel| preview.build.has_code_of(kernel)) {
+                show(preview, self.stamp.save - 1);
             }
+        }
+        let first = show(
+            inspector.compile(&self.request, &translated, self.pipeline, cancel)?,
+            self.stamp.save,
+        );
+        if let Some(precompiled) = translated.precompiled.clone() {
+            self.tell(Event::Precompile(precompiled, translated.headers.clone()));
+        }
+        if first.build.has_twin && !cancel.is_set() {
+            show(
+                inspector.compile(&self.request, &translated, self.pipeline.other(), cancel)?,
+                self.stamp.save,
+            );
         }
         let launches = translated.launches(cancel);
         if !cancel.is_set() {
             self.tell(Event::Launches(launches));
         }
-        if first.is_some_and(|compiled| inspector.try_remedies(&self.request, &compiled, cancel)) {
+        if inspector.try_remedies(&self.request, &first, cancel) {
             self.tell(Event::Remedies);
         }
         Ok(())

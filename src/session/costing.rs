@@ -47,9 +47,12 @@ impl Coordinator {
         let others = focused.iter().flat_map(|(compiled, _)| {
             (0..compiled.build.kernels.len()).map(move |kernel| (compiled, kernel, Effort::Quick))
         });
-        let jobs = first.chain(others).map(|(compiled, kernel, effort)| {
-            (self.late(compiled, kernel), compiled.clone(), kernel, effort)
-        });
+        let jobs = first
+            .chain(others)
+            .filter(|(compiled, kernel, _)| compiled.build.has_code_of(*kernel))
+            .map(|(compiled, kernel, effort)| {
+                (self.late(compiled, kernel), compiled.clone(), kernel, effort)
+            });
         let jobs: Vec<_> = jobs.collect();
 
         let (stamp, publish) = (self.stamp, self.publish.clone());

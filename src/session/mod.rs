@@ -14,6 +14,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 
 use crate::arch::Arch;
+use crate::front::Precompiled;
 use crate::inspect::{Compiled, Inspector, Late};
 use crate::inspection::{Change, Pipeline, Query, Stamp, Update};
 use crate::launch::{HostLaunch, LaunchFlags};
@@ -46,6 +47,7 @@ enum Event {
         files: Vec<PathBuf>,
         is_whole: bool,
     },
+    Precompile(Arc<Precompiled>, Vec<PathBuf>),
     /// A query that its sender answers on a thread of its own, so that it delays no other.
     Lend(Query, Sender<Answer>),
     Stop,
@@ -94,6 +96,7 @@ impl Session {
             coster: Newest::start(HashMap::new()),
             assembler: Newest::start(()),
             answerer: Newest::start(()),
+            precompiler: Newest::start(()),
             started: 0,
             stamp: Stamp::default(),
             compiled: Vec::new(),
@@ -139,6 +142,7 @@ struct Coordinator {
     coster: Newest<costing::Done>,
     assembler: Newest<()>,
     answerer: Newest<()>,
+    precompiler: Newest<()>,
     started: u64,
     /// Of `compiled`, which is the last good save under each pipeline.
     stamp: Stamp,
@@ -189,6 +193,11 @@ impl Coordinator {
             Event::Inputs { files, is_whole } => {
                 return drop(self.watcher.follow(&files, is_whole));
             }
+            Event::Precompile(headers, own) => {
+                return self
+                    .precompiler
+                    .submit(move |(), cancel| drop(headers.build(&own, cancel)));
+            }
             Event::Stop => return,
         }
         self.cost();
@@ -216,7 +225,11 @@ impl Coordinator {
     }
 
     fn assemble(&mut self) {
-        let Some((compiled, kernel)) = self.focused().into_iter().next() else { return };
+        let Some((compiled, kernel)) =
+            self.focused().into_iter().next().filter(|(compiled, _)| compiled.build.only.is_none())
+        else {
+            return;
+        };
         let (stamp, publish, pipeline) =
             (self.stamp, self.publish.clone(), compiled.build.pipeline);
         let wanted = (stamp.save, pipeline, kernel);

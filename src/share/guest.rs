@@ -43,7 +43,7 @@ impl Guest {
             const GARBLED: &str = "the host sent something garbled";
             let ending = loop {
                 match receive(&mut from, LONGEST_MESSAGE) {
-                    Ok(News::Update(update)) if !update.change.is_coherent() => break GARBLED,
+                    Ok(news) if !News::is_coherent(&news) => break GARBLED,
                     Ok(news) => hear(Ok(news)),
                     Err(cause) if cause.kind() == ErrorKind::InvalidData => break GARBLED,
                     Err(_) => break "the host has gone",

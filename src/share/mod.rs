@@ -51,6 +51,12 @@ enum FromGuest {
     Ask(Query),
 }
 
+impl News {
+    pub fn is_coherent(&self) -> bool {
+        !matches!(self, News::Update(update) if !update.change.is_coherent())
+    }
+}
+
 fn read_line(from: &mut impl BufRead, most_bytes: u64) -> io::Result<String> {
     let mut line = String::new();
     from.take(most_bytes).read_line(&mut line)?;

@@ -8,7 +8,7 @@ use super::process;
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 
-pub const INSTALL_HINT: &str = "install clang 19 or later (`apt install clang-22`, `dnf install clang`, \
+pub const INSTALL_HINT: &str = "install clang 19 to 23 (`apt install clang-22`, `dnf install clang`, \
     `brew install llvm`, or conda-forge's `clang`)";
 
 #[derive(Clone)]
@@ -21,7 +21,8 @@ pub struct Clang {
 impl Clang {
     /// The newest on `PATH`.
     pub fn find() -> Option<Clang> {
-        let numbered = (15..40).rev().find_map(|major| which::which(format!("clang-{major}")).ok());
+        let numbered =
+            (19..=23).rev().find_map(|major| which::which(format!("clang-{major}")).ok());
         let paths = [numbered, which::which("clang").ok()].into_iter().flatten();
         paths.filter_map(|path| Clang::at(&path).ok()).max_by_key(|clang| clang.major)
     }
@@ -42,6 +43,9 @@ impl Clang {
         let major = major.ok_or_else(|| {
             Failure::of_file(path, "it does not answer -dumpversion as clang does")
         })?;
+        if major < 19 {
+            return Err(Failure::of_file(path, format!("it is clang {version}: {INSTALL_HINT}")));
+        }
         known.push(Clang { path: path.to_owned(), version, major });
         Ok(known[known.len() - 1].clone())
     }

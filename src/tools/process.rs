@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -13,6 +13,22 @@ use tempfile::TempDir;
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::text;
+
+/// What has to be cleared if the program ends with no time to unwind.
+static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn listed<T>(list: &Mutex<Vec<T>>) -> MutexGuard<'_, Vec<T>> {
+    list.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Kills every compiler and removes every scratch folder. No more can be made after it.
+pub fn clear_up() {
+    let (groups, folders) = (listed(&GROUPS), listed(&FOLDERS));
+    groups.iter().for_each(|&group| _ = kill_process_group(group, Signal::KILL));
+    folders.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    std::mem::forget((groups, folders));
+}
 
 /// What a program that succeeded printed.
 pub struct Printed {
@@ -26,10 +42,17 @@ pub fn run(command: &mut Command, file: &Path, cancel: &Cancel) -> Result<Printe
     let fail = |cause: &dyn std::fmt::Display| Failure::of_file(file, format!("{program} {cause}"));
     // A group of its own, so that the programs it starts end with it.
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let mut groups = listed(&GROUPS);
     let child = command.spawn().map_err(|cause| fail(&format!("cannot be run: {cause}")))?;
     let group = Pid::from_child(&child);
+    groups.push(group);
+    drop(groups);
     let (sender, ended) = mpsc::channel();
-    thread::spawn(move || sender.send(child.wait_with_output()));
+    thread::spawn(move || {
+        let ended = child.wait_with_output();
+        listed(&GROUPS).retain(|&own| own != group);
+        sender.send(ended)
+    });
     let ended = cancel.wait(&ended, Duration::ZERO).map_err(|cause| {
         let _ = kill_process_group(group, Signal::KILL);
         fail(&cause)
@@ -46,8 +69,13 @@ pub fn run(command: &mut Command, file: &Path, cancel: &Cancel) -> Result<Printe
 }
 
 pub fn scratch(file: &Path) -> Result<TempDir, Failure> {
-    TempDir::with_prefix("ptxwatch-")
-        .map_err(|cause| Failure::of_file(file, format!("cannot make a temporary folder: {cause}")))
+    let mut folders = listed(&FOLDERS);
+    let made = TempDir::with_prefix("ptxwatch-").map_err(|cause| {
+        Failure::of_file(file, format!("cannot make a temporary folder: {cause}"))
+    })?;
+    folders.retain(|folder| folder.exists());
+    folders.push(made.path().to_owned());
+    Ok(made)
 }
 
 /// The path as a compiler will not take for a flag.

@@ -233,3 +233,26 @@ fn handle(
     app.note_move_from(before);
     Ok(ControlFlow::Continue(true))
 }
+
+/// Shows `news` on a screen in memory, and does all that a guest can do with it.
+#[cfg(any(test, fuzzing))]
+pub fn rehearse(news: impl Iterator<Item = News>) {
+    thread_local!(static LOOK: std::cell::RefCell<(theme::Theme, Highlighter)> = (theme::Theme::built_in("dark"), Highlighter::default()).into());
+    let mut app = App::new(
+        None,
+        keys::Keymap::default(),
+        Pair { role: Role::Guest { is_following: true }, ..Pair::default() },
+    );
+    let Ok(mut terminal) = ratatui::Terminal::new(ratatui::backend::TestBackend::new(120, 30));
+    news.for_each(|news| app.hear(news));
+    let actions =
+        keys::COMMANDS.iter().flat_map(|(_, commands)| *commands).map(|&(.., action)| action);
+    for (nth, action) in actions.filter(|action| !matches!(action, Action::Save(_))).enumerate() {
+        if nth % 8 == 0 {
+            LOOK.with_borrow_mut(|(theme, highlighter)| {
+                terminal.draw(|frame| draw::draw(frame, &mut app, theme, highlighter)).is_ok()
+            });
+        }
+        app.act(action);
+    }
+}

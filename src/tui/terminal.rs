@@ -32,6 +32,7 @@ impl Screen {
         std::panic::set_hook(Box::new(move |panic| {
             give_back();
             report(panic);
+            crate::tools::process::clear_up();
             std::process::exit(101);
         }));
         take_over().map(Screen).inspect_err(|_| give_back())

@@ -156,35 +156,3 @@ fn escape_sequences_stay_text() {
     let said = refused("k.cu", "#error \x1b[2J boom\n", &[]) + &refused("k.ptx", "\x1b[2J", &[]);
     assert!(said.contains("boom") && !said.contains('\x1b'), "{said:?}");
 }
-
-#[test]
-fn mangled_ptx_is_read_or_refused_but_never_crashes() {
-    let mut rng = fastrand::Rng::with_seed(7);
-    let scratch = Scratch::new();
-    let originals = ["tests/kernels/instructions.ptx", "tests/ptx/scatter.ptx"]
-        .map(|path| std::fs::read_to_string(project(path)).unwrap());
-    let pieces = regex::Regex::new(r"\w+|\W").unwrap();
-    for round in 0..300 {
-        let mut words: Vec<&str> =
-            pieces.find_iter(&originals[round % 2]).map(|found| found.as_str()).collect();
-        let is_word = |word: &str| word.starts_with(char::is_alphanumeric);
-        let mut others: Vec<&str> = words.iter().copied().filter(|word| is_word(word)).collect();
-        others.extend(
-            ["0", "0xffffffffffffffff", "4294967295", "b128", "pred", "f64", "s8"].repeat(20),
-        );
-        for _ in 0..12 {
-            let at = rng.usize(..words.len());
-            if is_word(words[at]) || rng.u8(..) < 8 {
-                words[at] = others[rng.usize(..others.len())];
-            }
-        }
-        let ended =
-            ptxwatch("report", &scratch.file("k.ptx", words.concat()), &[]).output().unwrap();
-        assert!(
-            matches!(ended.status.code(), Some(0 | 2)),
-            "{}\n{}",
-            String::from_utf8_lossy(&ended.stderr),
-            words.concat()
-        );
-    }
-}

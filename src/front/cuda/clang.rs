@@ -2,8 +2,11 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::host::HostPass;
+use super::preamble::Preamble;
+use super::precompiled::Precompiled;
 use super::{Memory, Unit};
 use crate::arch::Vendor;
 use crate::cancel::Cancel;
@@ -11,6 +14,7 @@ use crate::diagnostic::{Diagnostic, Failure, Level};
 use crate::front::{Product, Translated, library, source_passes};
 use crate::lower::Input;
 use crate::request::Headers;
+use crate::text;
 use crate::tools::clang::Clang;
 use crate::tools::process;
 use crate::tools::rocm;
@@ -61,10 +65,10 @@ fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
     };
     command.args(folders.iter().flat_map(|folder| ["-isystem".as_ref(), folder.as_os_str()]));
     command.arg("-idirafter").arg(unit.prelude.join("libraries"));
-    command.arg("-include").arg(builtin.join("ptxwatch").join(prelude));
-    if unit.is_hip {
-        command.args(["-include", "hip/hip_runtime.h"]);
-    }
+    let forced = [builtin.join("ptxwatch").join(prelude)]
+        .into_iter()
+        .chain(unit.is_hip.then(|| "hip/hip_runtime.h".into()));
+    command.args(forced.flat_map(|header| ["-include".into(), header]));
     command.args(&unit.flags);
     command
 }
@@ -115,16 +119,27 @@ pub fn translate(
         if let Some(libdevice) = &libdevice {
             command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(libdevice);
         }
-        command
-            .args(&options.flags)
-            .args(["-emit-llvm", "-c", "-MMD", "-MF"])
-            .arg(&rule)
-            .arg("-o")
-            .arg(&bitcode);
-        process::run(command.arg(&unit.input), file, cancel).map(|printed| (headers, printed))
+        command.args(&options.flags);
+        let precompiled = Precompiled::new(&command, file, Preamble::of(unit.source));
+        let manifest = precompiled.as_ref().and_then(|precompiled| precompiled.apply(&mut command));
+        command.args(["-emit-llvm", "-c", "-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode);
+        let mut printed = process::run(command.arg(&unit.input), file, cancel)?;
+        // Where the top of the file ends was read before clang read the rest.
+        if manifest.is_some()
+            && !unit.source.is_empty()
+            && !text::read_bytes(file).is_ok_and(|now| now == unit.source)
+        {
+            return Err(Failure::of_file(file, "it changed while it was being compiled"));
+        }
+        let mut read = process::prerequisites(&rule);
+        let to_build = precompiled.filter(|_| manifest.is_none());
+        if let Some(manifest) = manifest {
+            printed.errors = manifest.warnings + &printed.errors;
+            read.extend(manifest.headers);
+        }
+        Ok((headers, printed, read, to_build))
     };
-
-    let (headers, printed) = match (options.headers, vendor_headers.is_some()) {
+    let (headers, printed, read, to_build) = match (options.headers, vendor_headers.is_some()) {
         (Some(Headers::Toolkit), false) => {
             return Err(Failure::of_file(file, format!("--headers toolkit: {hint}")));
         }
@@ -147,7 +162,8 @@ pub fn translate(
     Ok(Translated {
         compiler: Some(format!("clang {}", clang.version)),
         warnings: Diagnostic::parse_all(&printed.errors),
-        headers: process::prerequisites(&rule),
+        headers: read,
+        precompiled: to_build.map(Arc::new),
         host: Some(host_pass(clang, unit, folder_of(headers), &options.flags)),
         ..Translated::of(Product::Ir { input: Input::Bitcode(bitcode), passes, library })
     })

@@ -4,6 +4,8 @@ mod clang;
 mod database;
 pub mod host;
 mod nvcc;
+mod preamble;
+pub mod precompiled;
 mod prelude;
 pub mod templates;
 
@@ -28,6 +30,8 @@ struct Unit<'a> {
     flags: Vec<OsString>,
     /// The user's file, or one that includes it and instantiates templates.
     input: PathBuf,
+    /// The bytes of `input`, if that is the user's file.
+    source: &'a [u8],
     prelude: PathBuf,
     scratch: &'a Path,
 }
@@ -67,6 +71,7 @@ fn choose_compiler(request: &Request) -> Result<Compiler, Failure> {
 /// `arch` and `instances` are those of the command line and the file's comments.
 pub fn translate(
     request: &Request,
+    source: &[u8],
     arch: Option<Arch>,
     instances: &[&String],
     memory: &mut Memory,
@@ -96,6 +101,7 @@ pub fn translate(
         is_hip,
         flags,
         input: templates::instantiating(file, instances, scratch.path()).map_err(unwritable)?,
+        source: if instances.is_empty() { source } else { &[] },
         prelude: prelude::install().map_err(unwritable)?,
         scratch: scratch.path(),
     };
@@ -118,6 +124,8 @@ pub fn translate(
     translated
         .headers
         .retain(|header| !header.starts_with(unit.scratch) && !header.starts_with(&unit.prelude));
+    translated.headers.sort();
+    translated.headers.dedup();
     translated.headers.extend(project.database);
     let arch = Some(unit.arch);
     Ok(Translated { arch, _scratch: Some(scratch), ..translated })

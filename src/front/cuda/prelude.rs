@@ -1,32 +1,26 @@
 //! The built-in CUDA headers, written to the cache folder for the compiler to read.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
 use include_dir::{Dir, include_dir};
+
+use crate::cache;
 
 static HEADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/prelude");
 
-fn hash(folder: &Dir<'_>, hasher: &mut DefaultHasher) {
-    folder.files().for_each(|file| (file.path(), file.contents()).hash(hasher));
-    folder.dirs().for_each(|inner| hash(inner, hasher));
+fn hash(folder: &Dir<'_>) -> u64 {
+    let files = folder.files().map(|file| cache::hash((file.path(), file.contents())));
+    cache::hash(Vec::from_iter(files.chain(folder.dirs().map(hash))))
 }
 
 /// The folder that holds them. Its name comes from their text, so it is never stale.
 pub fn install() -> anyhow::Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    hash(&HEADERS, &mut hasher);
-    let cache = etcetera::choose_base_strategy()?.cache_dir().join("ptxwatch");
-    let folder = cache.join(format!("prelude-{:016x}", hasher.finish()));
+    let folder = cache::entry("prelude", cache::hash((hash(&HEADERS), hip_names())))?;
     if !folder.is_dir() {
-        std::fs::create_dir_all(&cache)?;
-        let draft = tempfile::tempdir_in(&cache)?;
-        HEADERS.extract(draft.path())?;
-        std::fs::write(draft.path().join("hip/hip/ptxwatch_names.h"), hip_names())?;
-        // Another ptxwatch may have got there first.
-        std::fs::rename(draft.path(), &folder)
-            .or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+        cache::fill(&folder, |draft| {
+            HEADERS.extract(draft)?;
+            Ok(std::fs::write(draft.join("hip/hip/ptxwatch_names.h"), hip_names())?)
+        })?;
     }
     Ok(folder)
 }

@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
+use crate::lower::libraries::{VERSIONS, supported};
+
 /// Any of LLVM's opaque references.
 pub type Ref = *mut c_void;
 type Str = *const c_char;
@@ -212,6 +214,7 @@ functions! {
     LLVMBuildPhi(Ref, Ref, Str) -> Ref;
     LLVMAddIncoming(Ref, *const Ref, *const Ref, c_uint);
     LLVMBuildBr(Ref, Ref) -> Ref;
+    LLVMBuildRetVoid(Ref) -> Ref;
     LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
 
     LLVMStripModuleDebugInfo(Ref) -> c_int;
@@ -256,12 +259,34 @@ const OPTIONS: &[&CStr] = &[
     c"-accel-tables=Disable",
 ];
 
+/// Before any other function is looked for, since another version may well lack one.
+fn check_version(library: &Library) -> Result<(), String> {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the type is the one in llvm-c, and the three places outlive the call.
+    unsafe {
+        let get = library
+            .get::<unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint)>("LLVMGetVersion");
+        get.map_err(|_| format!("it is no libLLVM, or one before 16, and {}", supported()))?(
+            &raw mut major,
+            &raw mut minor,
+            &raw mut patch,
+        );
+    }
+    if VERSIONS.contains(&major) {
+        Ok(())
+    } else {
+        Err(format!("it is LLVM {major}, and {}", supported()))
+    }
+}
+
 /// Loads libLLVM into this process, for good.
 pub fn load(path: &Path) -> Result<(), String> {
     // SAFETY: this runs the library's initializers. The path is the user's choice or an installed
     // libLLVM, and the process exists only to host it.
     let library = unsafe { Library::new(path) };
-    let api = resolve(library.map_err(|error| format!("{:#}", anyhow::Error::from(error)))?)?;
+    let library = library.map_err(|error| format!("{:#}", anyhow::Error::from(error)))?;
+    check_version(&library)?;
+    let api = resolve(library)?;
     API.get_or_init(|| api);
     // AMD's back end merges accesses late, and would leave the result with the tag of neither.
     let newer = (version()[0] >= 21).then_some(&c"-pick-merged-source-locations");

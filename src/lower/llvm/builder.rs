@@ -126,6 +126,10 @@ impl<'m> Builder<'m> {
         Value(llvm!(LLVMBuildPhi(self.raw, ty.0, c"copied".as_ptr())))
     }
 
+    pub fn return_nothing(&self) {
+        llvm!(LLVMBuildRetVoid(self.raw));
+    }
+
     pub fn jump(&self, to: Block) {
         llvm!(LLVMBuildBr(self.raw, to.0));
     }

@@ -69,11 +69,11 @@ pub fn draw(
     let height = usize::from(inside.height).saturating_sub(heads.len());
     let row = |(side, text): &(Side, String)| {
         let vendor = if *side == Side::Old { old } else { new }.build.arch.vendor();
-        let colours = theme.styles(highlighter.tokens(
-            if diff.is_ir { Grammar::Llvm } else { Grammar::of_assembly(vendor) },
-            text,
-            false,
-        ));
+        let grammar = if diff.is_ir { Grammar::Llvm } else { Grammar::of_assembly(vendor) };
+        let colours = match side {
+            Side::Old => vec![theme.ui.poor.not_bold(); text.len()],
+            _ => theme.styles(highlighter.tokens(grammar, text, false)),
+        };
         let sign = Span::styled(format!(" {} ", Diff::sign(*side)), styles[*side as usize]);
         let line = Line::from_iter([sign].into_iter().chain(clipped(
             text,
@@ -82,7 +82,7 @@ pub fn draw(
             width.saturating_sub(3),
             theme,
         )));
-        line.style(if *side == Side::Both { Style::new().dim() } else { theme.ui.linked })
+        line.style([Style::new().dim(), Style::new(), theme.ui.linked][*side as usize])
     };
     draw_lines(
         frame,

@@ -3,10 +3,9 @@
 //! Each figure is of a whole `ptxwatch report --all-warps` on ready PTX, start-up included.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_ptxwatch");
+use crate::runs::{BINARY, measured, output};
 
 const SOURCE: &str = "
 template <bool ROW_ON_X> __global__ void gemm(float* C, const float* A, const float* B, int n) {
@@ -21,43 +20,30 @@ template __global__ void gemm<false>(float*, const float*, const float*, int);
 template __global__ void gemm<true>(float*, const float*, const float*, int);
 ";
 
-fn peak_kib(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
-}
-
 /// Warp instructions a second, and the most memory held.
 fn run(ptx: &Path, kernel: &str, side: u32) -> anyhow::Result<(f64, u64)> {
-    let output = tempfile::NamedTempFile::new()?;
-    let start = Instant::now();
-    let mut child = Command::new(BINARY)
-        .env("RAYON_NUM_THREADS", "1")
-        .args(["report", "--format=json", "--all-warps", "--block=32,32", "--arg=3=1024"])
-        .args([format!("--kernel={kernel}"), format!("--grid={side},{side}")])
-        .arg(ptx)
-        .stdout(output.reopen()?)
-        .stderr(Stdio::null())
-        .spawn()?;
-    let mut peak = 0;
-    while child.try_wait()?.is_none() {
-        peak = peak_kib(child.id()).unwrap_or(peak);
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let seconds = start.elapsed().as_secs_f64();
-    let report: serde_json::Value = serde_json::from_reader(output)?;
-    Ok((report["kernels"][0]["warps"]["instructions"].as_f64().unwrap_or(0.0) / seconds, peak))
+    let mut report = Command::new(BINARY);
+    report.env("RAYON_NUM_THREADS", "1").args([
+        "report",
+        "--format=json",
+        "--all-warps",
+        "--block=32,32",
+        "--arg=3=1024",
+    ]);
+    let run = measured(
+        report.args([format!("--kernel={kernel}"), format!("--grid={side},{side}")]).arg(ptx),
+    )?;
+    let report: serde_json::Value = serde_json::from_str(&run.output)?;
+    Ok((
+        report["kernels"][0]["warps"]["instructions"].as_f64().unwrap_or(0.0) / run.seconds,
+        run.peak_kib,
+    ))
 }
 
-fn main() -> anyhow::Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (source, ptx) = (folder.path().join("gemm.cu"), folder.path().join("gemm.ptx"));
+pub fn table(folder: &Path) -> anyhow::Result<()> {
+    let (source, ptx) = (folder.join("gemm.cu"), folder.join("gemm.ptx"));
     std::fs::write(&source, SOURCE)?;
-    let emitted = Command::new(BINARY)
-        .args(["emit", "asm"])
-        .arg(&source)
-        .stderr(Stdio::inherit())
-        .output()?;
-    std::fs::write(&ptx, emitted.stdout)?;
+    std::fs::write(&ptx, output(Command::new(BINARY).args(["emit", "asm"]).arg(&source))?)?;
 
     println!("kernel        warps   million instructions/s   peak MiB   memory over the smallest");
     for (name, kernel) in [("coalesced", "gemm<false>"), ("row on x", "gemm<true>")] {

@@ -1,0 +1,184 @@
+//! The prelude and a file's leading includes, compiled once for all the saves that leave them alone.
+//!
+//! clang's own check goes by whole seconds and skips system headers. Ours covers every file that
+//! went in, and every name in the user's folders that would now be found ahead of one.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::ensure;
+use serde::{Deserialize, Serialize};
+
+use super::preamble::Preamble;
+use crate::cancel::Cancel;
+use crate::tools::process;
+use crate::{cache, text};
+
+/// A file system's clock may run this far behind the one that we read.
+const CLOCK_STEP: Duration = Duration::from_millis(20);
+const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
+
+pub struct Precompiled {
+    /// The compiler and its flags.
+    words: Vec<OsString>,
+    file: PathBuf,
+    preamble: Preamble,
+    entry: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    /// Those that went in, and those that were not there.
+    paths: BTreeSet<PathBuf>,
+    stamp: u64,
+    /// The user's own among them, and what the compiler said of them.
+    pub headers: Vec<PathBuf>,
+    pub warnings: String,
+}
+
+fn stamp(paths: &BTreeSet<PathBuf>) -> u64 {
+    let state = |path: &PathBuf| {
+        fs::metadata(path)
+            .ok()
+            .filter(|found| found.is_file())
+            .map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+    };
+    cache::hash(Vec::from_iter(paths.iter().map(state)))
+}
+
+impl Precompiled {
+    /// `command` has all the flags, and neither input nor output.
+    pub fn new(command: &Command, file: &Path, preamble: Preamble) -> Option<Precompiled> {
+        let words = Vec::from_iter(
+            [command.get_program()].into_iter().chain(command.get_args()).map(OsString::from),
+        );
+        let (file, here) = (std::path::absolute(file).ok()?, std::env::current_dir().ok()?);
+        let key = cache::hash((
+            &words,
+            &file,
+            here,
+            &preamble.directives,
+            SEARCH_VARIABLES.map(std::env::var_os),
+        ));
+        Some(Precompiled { words, file, preamble, entry: cache::entry("headers", key).ok()? })
+    }
+
+    /// If it is there and fresh, makes `command` use it in place of the top of the file.
+    pub fn apply(&self, command: &mut Command) -> Option<Manifest> {
+        let manifest: Manifest =
+            serde_json::from_slice(&fs::read(self.entry.join("manifest.json")).ok()?).ok()?;
+        if stamp(&manifest.paths) != manifest.stamp {
+            return None;
+        }
+        let skipped = OsString::from(format!("-preamble-bytes={},1", self.preamble.bytes));
+        let flags = [
+            "-fno-validate-pch".into(),
+            "-include-pch".into(),
+            self.entry.join("headers.pch").into(),
+            skipped,
+        ];
+        command.args(flags.into_iter().flat_map(|flag: OsString| ["-Xclang".into(), flag]));
+        Some(manifest)
+    }
+
+    /// `headers` are the user's own, of the whole file. Failing is no matter: the next save is only slower.
+    pub fn build(&self, headers: &[PathBuf], cancel: &Cancel) -> anyhow::Result<()> {
+        let _ = fs::remove_dir_all(&self.entry);
+        let (folder, start) = (self.file.with_file_name(""), SystemTime::now() - CLOCK_STEP);
+        cache::fill(&self.entry, |draft| {
+            let name = self.file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+            let top = String::from_iter(
+                self.preamble
+                    .directives
+                    .iter()
+                    .map(|(line, code)| format!("#line {line} \"{name}\"\n{code}\n")),
+            );
+            let (input, rule) = (draft.join("top.cuh"), draft.join("top.d"));
+            fs::write(&input, top)?;
+            let mut command = Command::new(&self.words[0]);
+            command.arg("-iquote").arg(&folder).args(&self.words[1..]);
+            command.args([
+                "-S",
+                "-Xclang",
+                "-emit-pch",
+                "-fpch-instantiate-templates",
+                "-Xclang",
+                "-fmodules-embed-all-files",
+                "-MD",
+                "-MF",
+            ]);
+            let printed = process::run(
+                command.arg(&rule).arg("-o").arg(draft.join("headers.pch")).arg(&input),
+                &self.file,
+                cancel,
+            )?;
+
+            let mut read = process::prerequisites(&rule);
+            read.retain(|path| !path.starts_with(draft));
+            let changed = |path: &PathBuf| {
+                fs::metadata(path).map_or(SystemTime::now(), |found| {
+                    UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
+                })
+            };
+            ensure!(
+                read.iter().all(|path| changed(path) < start),
+                "a header changed while it was compiled"
+            );
+            let paths = BTreeSet::from_iter(
+                self.rivals(&read, headers)
+                    .into_iter()
+                    .chain(read)
+                    .chain(which::which(&self.words[0])),
+            );
+            let manifest = Manifest {
+                stamp: stamp(&paths),
+                paths,
+                headers: headers.to_vec(),
+                warnings: printed.errors,
+            };
+            Ok(fs::write(draft.join("manifest.json"), serde_json::to_vec(&manifest)?)?)
+        })
+    }
+
+    /// Where a new file of the user's would be found in place of one that was read.
+    fn rivals(&self, read: &[PathBuf], headers: &[PathBuf]) -> Vec<PathBuf> {
+        let named = self.words.iter().zip(&self.words[1..]).filter_map(|(flag, next)| {
+            match flag.to_str()? {
+                "-I" | "-iquote" => Some(PathBuf::from(next)),
+                _ => next
+                    .to_str()?
+                    .strip_prefix("-I")
+                    .filter(|rest| !rest.is_empty())
+                    .map(PathBuf::from),
+            }
+        });
+        let searched = Vec::from_iter(named);
+        let texts = Vec::from_iter(
+            headers.iter().filter_map(|header| Some((header, text::read(header).ok()?))),
+        );
+        let of_header = texts.iter().flat_map(|(header, text)| {
+            let names = text
+                .lines()
+                .filter(|line| line.contains("include"))
+                .filter_map(|line| line.split(['"', '<', '>']).nth(1));
+            names.map(move |name| (*header, name))
+        });
+        let written = self.preamble.included().map(|name| (&self.file, name)).chain(of_header);
+        let mut rivals = Vec::from_iter(written.flat_map(|(from, name)| {
+            searched
+                .iter()
+                .map(move |folder| folder.join(name))
+                .chain([from.with_file_name("").join(name)])
+        }));
+        rivals.extend(searched.iter().flat_map(|folder| {
+            read.iter().filter_map(|path| Some(folder.join(path.file_name()?)))
+        }));
+        rivals.retain(|path| std::path::absolute(path).is_ok_and(|path| path != self.file));
+        rivals
+    }
+}
