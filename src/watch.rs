@@ -1,7 +1,8 @@
 //! File events to "an input changed".
 //!
 //! Editors save by writing in place, by renaming over the file, or by deleting and creating it. A
-//! watch on the file itself would not survive the last two, so its folder is watched instead.
+//! watch on the file itself would not survive the last two, so its folder is watched instead. A change
+//! of branch does the same to folders, so those above it are watched too, up to the one that holds all.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use notify::{
 
 /// A save is several events. It is taken as done once they pause this long.
 const QUIET: Duration = Duration::from_millis(3);
-/// A file is missing or empty in the middle of a save, so that state gets longer to pass.
+/// A file is missing or empty in the middle of a save, and a new folder is still filling, so those get longer.
 const QUIET_WHILE_GONE: Duration = Duration::from_millis(150);
 const LONGEST_STORM: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -25,7 +26,9 @@ pub struct Watcher {
     /// Polling looks at the files themselves, since it reads all that it looks at.
     poll: bool,
     watched: HashSet<PathBuf>,
-    files: Arc<Mutex<HashSet<PathBuf>>>,
+    files: HashSet<PathBuf>,
+    /// The files and their folders.
+    followed: Arc<Mutex<HashSet<PathBuf>>>,
 }
 
 /// The file, each symbolic link on the way to its data, and the data, all in real folders.
@@ -33,17 +36,31 @@ fn names_of(file: &Path) -> impl Iterator<Item = PathBuf> {
     const MOST_LINKS: usize = 40;
     let in_real_folder = |path: &Path| {
         let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        let real =
+            |folder: &Path| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?));
+        path.ancestors().skip(1).find_map(real)
     };
     let target = move |link: &PathBuf| in_real_folder(&link.parent()?.join(link.read_link().ok()?));
     std::iter::successors(in_real_folder(file), target).take(MOST_LINKS)
 }
 
+/// The folders between the files and the deepest one that holds them all, with that one.
+fn folders_of(files: &HashSet<PathBuf>) -> HashSet<PathBuf> {
+    let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
+    let root = files.iter().next().and_then(|file| file.ancestors().skip(1).find(holds_all));
+    let is_inside = |folder: &&Path| root.is_some_and(|root| folder.starts_with(root));
+    files
+        .iter()
+        .flat_map(|file| file.ancestors().skip(1).take_while(is_inside))
+        .map(Path::to_owned)
+        .collect()
+}
+
 impl Watcher {
     pub fn new(poll: bool, on_change: impl Fn() + Send + 'static) -> notify::Result<Watcher> {
-        let files: Arc<Mutex<HashSet<PathBuf>>> = Arc::default();
+        let shared: Arc<Mutex<HashSet<PathBuf>>> = Arc::default();
         let (sender, changes) = mpsc::channel::<Option<PathBuf>>();
-        let followed = files.clone();
+        let followed = shared.clone();
         let handle = move |event: notify::Result<Event>| {
             let Ok(event) = event else { return };
             let followed = followed.lock().expect("nothing panics while holding it");
@@ -56,9 +73,9 @@ impl Watcher {
             while let Ok(mut changed) = changes.recv() {
                 let start = Instant::now();
                 while start.elapsed() < LONGEST_STORM {
-                    let is_gone = changed
-                        .as_ref()
-                        .is_some_and(|path| !path.metadata().is_ok_and(|file| file.len() > 0));
+                    let is_gone = changed.as_ref().is_some_and(|path| {
+                        !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+                    });
                     let Ok(next) =
                         changes.recv_timeout(if is_gone { QUIET_WHILE_GONE } else { QUIET })
                     else {
@@ -78,35 +95,34 @@ impl Watcher {
             )?),
             false => Box::new(RecommendedWatcher::new(handle, config)?),
         };
-        Ok(Watcher { watcher, poll, watched: HashSet::new(), files })
+        Ok(Watcher {
+            watcher,
+            poll,
+            watched: HashSet::new(),
+            files: HashSet::new(),
+            followed: shared,
+        })
     }
 
     /// Watches `inputs`. If they are the `whole` list, stops watching any others.
     pub fn follow(&mut self, inputs: &[PathBuf], whole: bool) -> notify::Result<()> {
-        let mut files = self.files.lock().expect("nothing panics while holding it");
         if whole {
-            files.clear();
+            self.files.clear();
         }
-        files.extend(inputs.iter().flat_map(|input| names_of(input)));
-        let target = |file: &PathBuf| {
-            if self.poll {
-                file.exists().then(|| file.clone())
-            } else {
-                file.parent().map(Path::to_owned)
-            }
-        };
-        let wanted: HashSet<PathBuf> = files.iter().filter_map(target).collect();
-        drop(files);
+        self.files.extend(inputs.iter().flat_map(|input| names_of(input)));
+        let wanted = if self.poll { self.files.clone() } else { folders_of(&self.files) };
+        *self.followed.lock().expect("nothing panics while holding it") = &self.files | &wanted;
 
-        for stale in self.watched.extract_if(|path| whole && !wanted.contains(path)) {
+        for stale in self.watched.extract_if(|path| !wanted.contains(path)) {
             let _ = self.watcher.unwatch(&stale);
         }
-        for path in wanted {
-            if !self.watched.contains(&path) {
-                self.watcher.watch(&path, RecursiveMode::NonRecursive)?;
-                self.watched.insert(path);
+        let mut outcome = Ok(());
+        for path in wanted.into_iter().filter(|path| path.exists()) {
+            // A folder that is watched already may have been replaced by another of its name.
+            if self.watched.insert(path.clone()) || !self.poll {
+                outcome = outcome.and(self.watcher.watch(&path, RecursiveMode::NonRecursive));
             }
         }
-        Ok(())
+        outcome
     }
 }

@@ -34,6 +34,12 @@ pub fn run(
     let (files, mut is_whole) = survey::run(paths, options)?;
     let mut verdicts: Vec<Verdict> = Vec::new();
     for file in &files {
+        if baseline.as_ref().is_some_and(|baseline| !baseline.has(&file.build.file)) {
+            let path = file.build.file.display();
+            super::complain(&format!(
+                "{path}: note: it is not in the baseline, so only its warnings count"
+            ));
+        }
         match baseline.as_ref().map(|baseline| baseline.regressions(file)) {
             None => {
                 verdicts.extend(file.verdicts().filter(|verdict| verdict.severity == "warning"))

@@ -32,11 +32,13 @@ enum Status {
     BadInput,
 }
 
-/// Watch a GPU kernel's source, LLVM IR, PTX and memory cost side by side, with no GPU.
+/// Watch a GPU kernel's source, LLVM IR, PTX or AMDGCN and memory cost side by side, with no GPU.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 #[command(arg_required_else_help = true, args_override_self = true, max_term_width = 100)]
-#[command(after_help = "Try `ptxwatch demo`. In the screen, ? lists the keys.")]
+#[command(
+    after_help = "Try `ptxwatch demo`. In the screen, ? lists the keys. Themes and keys are set in ~/.config/ptxwatch/config.toml."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -52,6 +54,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Watch a scratch copy of a built-in sample
+    #[command(after_help = demo::MENU)]
     Demo {
         #[arg(default_value = "copy.ll", value_parser = demo::sample)]
         sample: demo::Sample,
@@ -110,7 +113,9 @@ pub fn run() -> ExitCode {
     let Arguments { command, file, screen, options } = Arguments::parse();
     let done = |()| Status::Done;
     let outcome = match command {
-        None => watch::run(Request { file: file.expect("clap requires it"), options }, &screen),
+        None => {
+            watch::run(Request { file: file.expect("clap requires it"), options }, &screen, None)
+        }
         Some(Command::Demo { sample, screen, options }) => demo::run(&sample, &screen, options),
         Some(Command::Report { files, format, options }) => report::run(&files, &options, format),
         Some(Command::Check { files, baseline, format, options }) => {

@@ -33,7 +33,8 @@ pub struct Screen {
     share: Option<Option<PathBuf>>,
 }
 
-pub fn run(request: Request, screen: &Screen) -> anyhow::Result<Status> {
+/// `tip` is shown until the first key.
+pub fn run(request: Request, screen: &Screen, tip: Option<&str>) -> anyhow::Result<Status> {
     let config = Config::load(screen.look.theme.as_deref())?;
     if !std::io::stdout().is_terminal() {
         return super::report::run(&[request.file], &request.options, Format::Text);
@@ -46,7 +47,7 @@ pub fn run(request: Request, screen: &Screen) -> anyhow::Result<Status> {
         Host::open(&path.map_or_else(share::default_path, Ok)?, &request.file)
     };
     let host = screen.share.clone().map(open).transpose()?;
-    tui::watch(request, config, screen.poll, host).map(|()| Status::Done)
+    tui::watch(request, config, screen.poll, host, tip).map(|()| Status::Done)
 }
 
 pub fn attach(socket: Option<PathBuf>, look: &Look) -> anyhow::Result<()> {

@@ -196,9 +196,14 @@ impl Build {
         });
         let names = Vec::from_iter(names.collect::<BTreeSet<String>>());
         Err(format!(
-            "--arg: no parameter is named `{}`; the parameters are: {}",
+            "--arg: no parameter is named `{}`; the parameters are: {}{}",
             stray.name,
-            names.join(", ")
+            names.join(", "),
+            if stray.name.contains('.') {
+                ". A struct's field is set by its offset, as in `p+8=16`"
+            } else {
+                ""
+            }
         ))
     }
 

@@ -3,6 +3,7 @@
 //! LLVM aborts on ordinary mistakes and can hang, so it lives in a worker process that is kept warm
 //! between saves. [`Lowerer`] is the parent's side, and [`serve`] the worker's.
 
+mod clauses;
 mod client;
 mod ir_text;
 mod job;

@@ -6,7 +6,7 @@ use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
 use super::llvm::{self, Frame, Module, Opcode, Value};
 use super::target::{self, Target};
-use super::{lds, passes, retarget, tags};
+use super::{clauses, lds, passes, retarget, tags};
 use crate::arch::Vendor;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::limits::NESTING;
@@ -73,7 +73,9 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let (definitions, shared): (Vec<Value>, _) =
         (module.definitions().collect(), lds::uses(&module));
     tags::attach(&module, &printed);
-    let (asm, asm_links) = tags::read_back(&module, &machine.emit(&module).map_err(fail)?);
+    let tagged =
+        machine.emit(&module).and_then(|asm| clauses::locate(asm, &ir, &printed, &machine));
+    let (asm, asm_links) = tags::read_back(&module, &tagged.map_err(fail)?);
     for (function, kernel) in functions.iter_mut().zip(definitions) {
         if arch.vendor() == Vendor::Amd && module.definitions().any(|own| own == kernel) {
             function.shared = lds::layout(&module, kernel, &shared);

@@ -1,7 +1,7 @@
 //! What has got worse since a saved JSON report. Nothing is matched by line.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -11,7 +11,10 @@ use crate::diagnostic::{Failure, Place};
 use crate::inspection::{Build, Finding};
 use crate::text::figure;
 
-pub struct Baseline(Vec<File>);
+pub struct Baseline {
+    files: Vec<File>,
+    folder: PathBuf,
+}
 
 #[derive(Deserialize)]
 struct File {
@@ -46,11 +49,6 @@ struct Id {
     id: String,
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let [a, b] = [a, b].map(|path| path.components().filter(|part| *part != Component::CurDir));
-    a.eq(b)
-}
-
 /// Over the launch, by space and operation.
 fn totals(accesses: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
     let mut totals = BTreeMap::new();
@@ -75,8 +73,23 @@ impl Baseline {
                 format!("it has schema {}, and this ptxwatch reads up to {SCHEMA}", newer.schema),
             )),
             None if files.is_empty() => Err(Failure::of_file(path, "it holds no report")),
-            None => Ok(Baseline(files)),
+            None => Ok(Baseline { files, folder: path.with_file_name("") }),
         }
+    }
+
+    /// The reports of a file. Their paths may be from here, or from the baseline's folder.
+    fn of(&self, file: &Path) -> Vec<&File> {
+        let file = file.canonicalize().ok();
+        let from = |folder: &Path| {
+            let is_same = |old: &&File| folder.join(&old.file).canonicalize().ok() == file;
+            Some(Vec::from_iter(self.files.iter().filter(is_same)))
+                .filter(|found| !found.is_empty())
+        };
+        from("".as_ref()).or_else(|| from(&self.folder)).unwrap_or_default()
+    }
+
+    pub fn has(&self, file: &Path) -> bool {
+        !self.of(file).is_empty()
     }
 
     /// A kernel that the baseline lacks has only its warnings held against it.
@@ -84,8 +97,7 @@ impl Baseline {
         &self,
         FileReport { build, kernels }: &FileReport,
     ) -> Result<Vec<Verdict>, Failure> {
-        let of_file =
-            Vec::from_iter(self.0.iter().filter(|old| is_same_file(&old.file, &build.file)));
+        let of_file = self.of(&build.file);
         let old = of_file.iter().find(|old| old.arch == build.arch.to_string());
         if let (None, Some(other)) = (old, of_file.first()) {
             return Err(Failure::of_file(

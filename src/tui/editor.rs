@@ -11,11 +11,7 @@ pub fn open(place: &Place) -> Result<(), String> {
     let set = ["VISUAL", "EDITOR"]
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-    let words = shlex::split(&set.ok_or(format!(
-        "set $EDITOR to edit from here, or open {} yourself",
-        place.file.display()
-    ))?)
-    .unwrap_or_default();
+    let words = shlex::split(set.as_deref().unwrap_or("vi")).unwrap_or_default();
     let (program, flags) = words.split_first().ok_or("$EDITOR is not a command")?;
     let (file, line) = (as_operand(&place.file), place.line.max(1));
     let with_line = format!("{}:{line}", file.display());
@@ -26,5 +22,8 @@ pub fn open(place: &Place) -> Result<(), String> {
         Some("subl" | "zed") => command.arg(with_line),
         _ => command.arg(format!("+{line}")).arg(file),
     };
-    command.status().map(drop).map_err(|cause| format!("cannot run {program}: {cause}"))
+    command
+        .status()
+        .map(drop)
+        .map_err(|cause| format!("cannot run {program} ({cause}); set $EDITOR"))
 }

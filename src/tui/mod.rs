@@ -93,14 +93,16 @@ pub fn watch(
     mut config: Config,
     poll: bool,
     host: Option<Host>,
+    tip: Option<&str>,
 ) -> anyhow::Result<()> {
     let ((sender, events), host) = (channel()?, host.map(Arc::new));
     let role = host.as_ref().map_or(Role::Alone, |host| Role::Host(host.path().to_owned()));
-    let app = App::new(
+    let mut app = App::new(
         Some(&request),
         std::mem::take(&mut config.keymap),
         Pair { role, ..Pair::default() },
     );
+    app.notice = tip.map(str::to_owned);
     let (on_news, to_guests) = (sender.clone(), host.as_ref().map(Arc::downgrade));
     let hear = move |news: News| drop(on_news.send(Event::News(news)));
     let hear_guest = hear.clone();

@@ -370,3 +370,103 @@ fn one_key_steps_through_the_chips_of_both_vendors() {
         screen.contains("sm_70") && screen.contains("sectors a warp")
     });
 }
+
+/// The store of the kernel's one wave, on each chip.
+fn stores(source: &str) -> [(f64, f64); 5] {
+    CHIPS.map(|chip| {
+        let report = inspect("k.hip", source, &["--arch", chip, "--block=32", "--grid=1"]);
+        costs(&report, "store", "global")[0]
+    })
+}
+
+/// LLVM's constant folder gives each formula's value in three lanes. The store takes four lines if
+/// the engine finds the same values in those lanes, and in no others.
+#[test]
+fn arithmetic_of_every_type_agrees_with_the_constant_folder() {
+    let types =
+        ["short", "unsigned short", "int", "unsigned", "long", "unsigned long", "float", "double"];
+    let pairs = types.into_iter().flat_map(|from| types.map(|to| (from, to)));
+    let conversions = pairs.map(|(from, to)| format!("({to})(({from})(i * 37 - 90 * (({from})-1 < 0 && ({to})-1 < 0)) * ({from})3 + ({from})1.5)"));
+    let of_type = |ty: &str| {
+        [
+            "(x * x - 7) / 3",
+            "30000 / (x + 1) + x",
+            "x < 9 ? x + 100 : x * 2 - 9",
+            "max(x, 40 - x) * 64 + x",
+        ]
+        .map(|formula| formula.replace("max", "greater").replace('x', &format!("({ty})i")))
+    };
+    let of_floats = ["f", ""].into_iter().flat_map(|f| {
+        ["sqrt", "floor", "ceil", "trunc", "rint", "round", "fabs"]
+            .map(|name| format!("(long)(__builtin_{name}{f}(i * i * 3.3{f}) * 8)"))
+    });
+    let of_bits = [
+        "(i + 5ul) * 0x123456789abcdeful >> 7",
+        "(i - 20l) * 0x123456789abl % 1000000007l",
+        "__builtin_popcountl((1ul << (2 * i)) - 1)",
+        "__builtin_clzl(1ul << (i + 9))",
+        "__builtin_ctzl(3ul << (i + 9))",
+        "__builtin_bitreverse64(i * 77ul << 29)",
+        "__builtin_bswap64(i * 0x1020304050607ul)",
+        "__builtin_rotateleft32(0x12345, i)",
+        "(signed char)(i * 7) * (unsigned char)(i + 200)",
+    ];
+    let formulas = Vec::from_iter(
+        conversions
+            .chain(types.into_iter().flat_map(of_type))
+            .chain(of_floats)
+            .chain(of_bits.map(str::to_owned)),
+    );
+    let kernel = |(nth, formula): (usize, &String)| {
+        format!(
+            "__global__ void k{nth}(float* p, int none) {{ auto f = [](int i) {{ return {formula}; }}; auto own = f(threadIdx.x + none); \
+            p[64 * ((own == f(3)) + 2 * (own == f(17)) + 4 * (own == f(30)))] = 1; }}\n"
+        )
+    };
+    let source = String::from_iter(formulas.iter().enumerate().map(kernel));
+    let source = format!("#define greater(a, b) ((a) > (b) ? (a) : (b))\n{source}");
+    let mut wrong = Vec::new();
+    for chip in ["sm_80", "gfx900", "gfx942", "gfx1100"] {
+        let report =
+            inspect("k.hip", &source, &["--arch", chip, "--block=32", "--grid=1", "--arg=none=0"]);
+        let stores = costs(&report, "store", "global");
+        assert_eq!(stores.len(), formulas.len());
+        wrong.extend(
+            formulas
+                .iter()
+                .zip(stores)
+                .filter(|(_, cost)| *cost != (4.0, 4.0))
+                .map(|own| format!("{chip}: {own:?}")),
+        );
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn hip_has_vector_arithmetic_and_byte_permutes() {
+    let source = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>
+__global__ void k(float* p) {
+  int2 v = make_int2(1, threadIdx.x);
+  v += 2 * v - -v;
+  p[__byte_perm(0, (v / 4).y, 0x0040)] = 1;
+}";
+    assert_eq!(stores(source), [(32.0, 32.0); 5]);
+}
+
+#[test]
+fn each_access_of_a_clause_keeps_its_line() {
+    let source = "__global__ void k(float* __restrict__ out, const float* __restrict__ in) {
+  float a = in[threadIdx.x];
+  float b = in[threadIdx.x * 2 + 4096];
+  float c = in[threadIdx.x * 32 + 8192];
+  out[threadIdx.x] = a + b + c;
+}";
+    let scratch = Scratch::new();
+    let (file, flags) = (scratch.file("k.hip", source), ["--arch=gfx1100"]);
+    assert!(emit("asm", &file, &flags).contains("s_clause 0x2"));
+    let line_and_cost =
+        |row: &Value| [&row["source"]["line"], &row["cost"]["high"]].map(|own| number(own) as u32);
+    let mut rows = Vec::from_iter(accesses(&report(&file, &flags)).map(line_and_cost));
+    rows.sort();
+    assert_eq!(rows, [[2, 1], [3, 2], [4, 32], [5, 1]]);
+}

@@ -17,7 +17,14 @@ fn a_save_shows_its_change_from_the_last_build_or_from_the_pinned_one() {
     let mut terminal = Terminal::watch(&file, (160, 40), &[]);
     assert!(!terminal.wait_for("32 sectors a warp").contains('▼'));
     save_by_rename(&file, &strided(2));
-    assert!(terminal.wait_for("▼ 24 sectors █▃").contains("8  ▼ 32"));
+    assert!(
+        terminal
+            .wait_for("▼ 24 sectors █▃")
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .contains(" 8 32 ")
+    );
 
     save_by_rename(&file, "broken");
     terminal.wait_for("failed");

@@ -121,13 +121,19 @@ fn a_comment_cannot_name_a_program() {
 
 #[test]
 fn files_as_people_save_them_give_the_clean_result() {
-    let ptx = std::fs::read_to_string(project("tests/kernels/instructions.ptx")).unwrap();
-    for (name, clean) in
-        [("k.ll", sample("copy.ll")), ("k.cu", sample("gather.cu")), ("k.ptx", ptx)]
-    {
+    for path in [
+        "samples/copy.ll",
+        "samples/gather.cu",
+        "samples/scatter.hip",
+        "tests/kernels/instructions.ptx",
+        "tests/opencl/transpose.cl",
+        "fuzz/seeds/gfx900.s",
+    ] {
         let scratch = Scratch::new();
         let costs = |name: &str, bytes: &[u8]| {
-            let report = report(&scratch.file(name, bytes), &[]);
+            scratch.file(name, bytes);
+            let mut command = ptxwatch("report --format json", format!("./{name}").as_ref(), &[]);
+            let report = json(command.current_dir(scratch.path("")));
             accesses(&report)
                 .map(|access| {
                     [&access["cost"], &access["requests"], &access["source"]["line"]]
@@ -135,18 +141,35 @@ fn files_as_people_save_them_give_the_clean_result() {
                 })
                 .collect::<Vec<_>>()
         };
-        let (first, rest) = clean.split_once('\n').unwrap();
-        let saved = [
-            b"\xef\xbb\xbf",
-            first.as_bytes(),
-            b" caf\xe9\r\n",
-            rest.trim_end().replace('\n', "\r\n").as_bytes(),
-        ]
-        .concat();
-        assert_eq!(
-            costs(&format!("my {}", name.to_uppercase()), &saved),
-            costs(name, clean.as_bytes()),
-            "{name}"
+        let (name, text) =
+            (path.rsplit('/').next().unwrap(), std::fs::read_to_string(project(path)).unwrap());
+        let comment = if name.ends_with(".ll") || name.ends_with(".s") { ";" } else { "//" };
+        let clean = costs(name, format!("{comment}\n{text}").as_bytes());
+        assert!(!clean.is_empty());
+        for line_end in ["\r\n", "\r"] {
+            let rest = format!(" 転置\n{}", text.trim_end())
+                .replace("    ", if name.ends_with(".s") { "    " } else { "\t" })
+                .replace('\n', line_end);
+            let saved =
+                [b"\xef\xbb\xbf", comment.as_bytes(), b" caf\xe9", rest.as_bytes()].concat();
+            assert_eq!(
+                costs(&format!("-my {}", name.to_uppercase()), &saved),
+                clean,
+                "{name} {line_end:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_completions_and_the_manual_page_know_the_commands() {
+    for command in
+        [&["man"][..], &["completions", "bash"], &["completions", "zsh"], &["completions", "fish"]]
+    {
+        let printed = text(Command::new(BINARY).args(command));
+        assert!(
+            ["attach", "check", "arch"].iter().all(|word| printed.contains(word)),
+            "{command:?}"
         );
     }
 }

@@ -10,9 +10,6 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use crate::support::*;
 
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(15);
-
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     child: Box<dyn Child + Send + Sync>,
@@ -51,6 +48,14 @@ impl Terminal {
     pub fn attach(socket: &Path, shape: (u16, u16), flags: &[&str]) -> Terminal {
         let mut command = CommandBuilder::new(BINARY);
         command.args([&["attach", socket.to_str().unwrap()], flags].concat());
+        Terminal::start(command, shape, |_| {})
+    }
+
+    /// A shell with job control, in the folder of `file`.
+    pub fn shell(file: &Path, shape: (u16, u16)) -> Terminal {
+        let mut command = CommandBuilder::new("bash");
+        command.cwd(file.parent().unwrap());
+        command.args(["--norc", "+o", "history", "-i"]);
         Terminal::start(command, shape, |_| {})
     }
 

@@ -100,6 +100,28 @@ fn included_headers_are_followed_even_before_they_exist() {
 }
 
 #[test]
+fn a_header_is_followed_through_new_folders_of_the_same_name() {
+    let scratch = Scratch::new();
+    let file = scratch.file(
+        "k.cu",
+        "#include \"a/b/stride.h\"\n__global__ void k(float* p) { p[threadIdx.x * STRIDE] = 1; }\n",
+    );
+    let stride = |floats: u32| scratch.file("a/b/stride.h", format!("#define STRIDE {floats}\n"));
+    stride(2);
+    let mut terminal = Terminal::watch(&file, (120, 30), &[]);
+    terminal.wait_for(" 8 sectors a warp");
+    fs::rename(scratch.path("a"), scratch.path("old")).unwrap();
+    stride(4);
+    terminal.wait_for("16 sectors a warp");
+    fs::remove_dir_all(scratch.path("a")).unwrap();
+    terminal.wait_for("file not found");
+    stride(8);
+    terminal.wait_for("32 sectors a warp");
+    stride(3);
+    terminal.wait_for("12 sectors a warp");
+}
+
+#[test]
 fn a_save_keeps_the_kernel_and_the_cursor() {
     let scratch = Scratch::new();
     let file = scratch.file("k.cu", sample("bodies.cu"));

@@ -89,6 +89,10 @@ PTXWATCH_DEFINE(int, ffs, (int a), __builtin_ffs(a))
 PTXWATCH_DEFINE(int, ffsll, (long long a), __builtin_ffsll(a))
 PTXWATCH_DEFINE(unsigned, brev, (unsigned a), __builtin_bitreverse32(a))
 PTXWATCH_DEFINE(unsigned long long, brevll, (unsigned long long a), __builtin_bitreverse64(a))
+PTXWATCH_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned nibbles) {
+    unsigned bytes = (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 | (nibbles & 0x7000) << 12;
+    return __builtin_amdgcn_perm(high, low, bytes);
+}
 PTXWATCH_DEFINE(int, mul24, (int a, int b), (a << 8 >> 8) * (b << 8 >> 8))
 PTXWATCH_DEFINE(unsigned, umul24, (unsigned a, unsigned b), (a & 0xffffff) * (b & 0xffffff))
 PTXWATCH_DEFINE(int, mulhi, (int a, int b), (long long)a * b >> 32)

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include "hip_vector_types.h"
 #include "ptxwatch_names.h"
 
 #define hipDeviceProp_t cudaDeviceProp

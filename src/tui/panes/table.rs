@@ -52,8 +52,8 @@ fn was(app: &App, costs: &Costs, total: &Total, theme: &Theme) -> Span<'static> 
     {
         Some(None) => Span::styled("new", theme.ui.faint),
         Some(Some(was)) if was.to_string() != now.to_string() => match was.high > now.high {
-            true => Span::styled(format!("▼ {was}"), theme.ui.good),
-            false => Span::styled(format!("▲ {was}"), theme.ui.poor),
+            true => Span::styled(was.to_string(), theme.ui.good),
+            false => Span::styled(was.to_string(), theme.ui.poor),
         },
         _ => Span::default(),
     }

@@ -62,7 +62,7 @@ impl Instruction {
     /// Whether its second operand is where a carry goes.
     fn has_carry(&self) -> bool {
         !self.is_scalar()
-            && ["_co_", "64_u32", "64_i32", "div_scale"]
+            && ["_co_", "mad_u64_u32", "mad_i64_i32", "div_scale"]
                 .iter()
                 .any(|part| self.opcode.contains(part))
     }
@@ -316,8 +316,10 @@ impl<'m> Decoder<'m> {
             .skip(usize::from(!accumulates))
             .filter(|_| !instruction.is_scalar())
         {
-            let value = self.value(operand, false);
-            all = self.compute(Func::Unmodelled, Ty::U64, &[all, value]);
+            for nth in 0..operand.count().max(1) {
+                let value = self.value(&operand.word(nth), false);
+                all = self.compute(Func::Unmodelled, Ty::U64, &[all, value]);
+            }
         }
         let has_flag = instruction.has_carry()
             || (instruction.is_scalar() && instruction.operand(0).scalar().is_some());

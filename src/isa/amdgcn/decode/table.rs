@@ -132,6 +132,7 @@ const ROWS: &[(&str, Row)] = &[
     // The hardware's may be one bit off. The code that divides through these corrects for that.
     ("v_rcp v_rcp_iflag", is("div.T(to_T(1), a)")),
     ("v_sqrt", is("sqrt.T(a)")),
+    ("v_rsq_f64", is("div.T(to_T(1), sqrt.T(a))")),
     ("v_div_fixup", is("div.T(c, b)")),
     ("v_trunc", is("trunc.T(a)")),
     ("v_floor", is("floor.T(a)")),

@@ -1,0 +1,135 @@
+//! Limits, and what goes wrong around a running ptxwatch.
+
+use std::fs;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::*;
+use crate::terminal::Terminal;
+use crate::watching::{children_of, save_by_rename};
+
+const HANGING: &str = "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600";
+
+fn signal(process: u32, signal: Signal) {
+    kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
+}
+
+fn has_ended(process: &Pid) -> bool {
+    fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default().is_empty()
+}
+
+#[test]
+fn a_limit_is_named_by_its_refusal() {
+    let scratch = Scratch::new();
+    let huge = scratch.file("huge.ptx", "");
+    fs::File::options().write(true).open(&huge).unwrap().set_len(65 << 20).unwrap();
+    assert!(refusal(&mut ptxwatch("report", &huge, &[])).contains("limit of 64 MiB"));
+
+    let deep = format!("\n@g = global {}i8{} undef", "{".repeat(50_000), "}".repeat(50_000));
+    let said = refusal(&mut ptxwatch("report", &scratch.file("deep.ll", deep), &[]));
+    assert!(said.contains("deep.ll:2: error: this is nested deeper than the limit"), "{said}");
+
+    let compiler = scratch.program("clang", HANGING);
+    let mut slow =
+        ptxwatch("report", &scratch.file("k.cu", ""), &["--compiler", compiler.to_str().unwrap()]);
+    let said = refusal(slow.env("PTXWATCH_MAX_SECONDS", "2"));
+    assert!(said.contains("limit of 2 s, which PTXWATCH_MAX_SECONDS sets"), "{said}");
+
+    let greedy = "define ptx_kernel void @k(ptr %p) {\n  store volatile [90000000 x i8] zeroinitializer, ptr %p\n  ret void\n}";
+    let mut greedy = ptxwatch("report", &scratch.file("greedy.ll", greedy), &["--stock"]);
+    let said = refusal(greedy.env("PTXWATCH_MAX_MEMORY_MIB", "600"));
+    assert!(said.contains("limit of 600 MiB of memory"), "{said}");
+}
+
+#[test]
+fn an_endless_loop_is_cut_short_and_marked() {
+    let scratch = Scratch::new();
+    let file = scratch.file(
+        "k.cu",
+        "__global__ void k(volatile int* p) { for (unsigned i = 0;; i++) p[i % 64] = 1; }",
+    );
+    let report = report(&file, &["--block=32", "--grid=1"]);
+    assert_eq!(report["kernels"][0]["warps"]["truncated"], true);
+    assert_eq!(report["kernels"][0]["totals"][0]["open_ended"], true);
+}
+
+#[test]
+fn the_screen_outlives_a_folder_in_the_files_place_and_a_killed_worker() {
+    let scratch = Scratch::new();
+    let file = scratch.file("k.ll", sample("copy.ll"));
+    let mut terminal = Terminal::watch(&file, (120, 30), &[]);
+    terminal.wait_for("(stock 256");
+
+    fs::remove_file(&file).unwrap();
+    fs::create_dir(&file).unwrap();
+    terminal.wait_for("not a regular file");
+    fs::remove_dir(&file).unwrap();
+
+    let worker = children_of(terminal.process())[0];
+    kill_process(worker, Signal::KILL).unwrap();
+    terminal.wait_until("the worker's end", |_| has_ended(&worker));
+    save_by_rename(&file, &sample("copy.ll").replace("align 32", "align 4"));
+    terminal.wait_for("512 sectors a warp");
+
+    let workers = children_of(terminal.process());
+    signal(terminal.process(), Signal::HUP);
+    terminal.expect_clean_exit();
+    assert!(workers.iter().all(has_ended));
+}
+
+#[test]
+fn ctrl_z_hands_the_terminal_to_the_shell_and_takes_it_back() {
+    let scratch = Scratch::new();
+    let mut terminal = Terminal::shell(&scratch.file("k.ll", sample("copy.ll")), (120, 30));
+    terminal.press(&format!("{BINARY} k.ll {LLVM_22}\r"));
+    terminal.wait_for("128 sectors a warp");
+    terminal.press("\x1a");
+    assert!(!terminal.wait_for("Stopped").contains("sectors"));
+    terminal.press("fg\r");
+    terminal.wait_for("128 sectors a warp");
+    terminal.press("v");
+    terminal.wait_for("256 sectors a warp");
+    terminal.press("q");
+    terminal.wait_until("the shell", |screen| !screen.contains("sectors"));
+    terminal.press("echo status $?\r");
+    terminal.wait_for("status 0");
+}
+
+#[test]
+fn an_interrupted_report_leaves_no_child_and_no_file() {
+    let (scratch, temporary) = (Scratch::new(), Scratch::new());
+    let started = scratch.path("started");
+    let script = HANGING.replace(
+        "exec sleep 600",
+        &format!("{{ echo $$ > {0}.new; mv {0}.new {0}; exec sleep 600; }}", started.display()),
+    );
+    let compiler = scratch.program("clang", &script);
+    let mut command =
+        ptxwatch("report", &scratch.file("k.cu", ""), &["--compiler", compiler.to_str().unwrap()]);
+    let mut running = command.env("TMPDIR", temporary.path("")).spawn().unwrap();
+    eventually(|| started.exists());
+    let compiler = Pid::from_raw(fs::read_to_string(started).unwrap().trim().parse().unwrap());
+    signal(running.id(), Signal::INT);
+    assert!(!running.wait().unwrap().success());
+    eventually(|| has_ended(&compiler.unwrap()));
+    assert_eq!(temporary.path("").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = ptxwatch("report", &project("samples/copy.ll"), &[]);
+    let ended = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(ended.status.success() && ended.stderr.is_empty(), "{ended:?}");
+}
+
+#[test]
+fn a_compiler_that_is_too_old_is_refused() {
+    let scratch = Scratch::new();
+    let old = scratch.program("clang", "echo 14.0.6");
+    let flags = ["--compiler", old.to_str().unwrap()];
+    let said = refusal(&mut ptxwatch("report", &scratch.file("k.cu", ""), &flags));
+    assert!(said.contains("14") && said.contains("19"), "{said}");
+}
