@@ -193,9 +193,12 @@ mod tests {
 
     #[test]
     fn what_the_fuzzer_found_stays_mended() {
-        let found = ["ptx", "s", "spv", "news"].map(|extension| {
-            files("fuzz/found", extension).iter().map(|bytes| feed(extension, bytes)).count()
-        });
-        assert!(found.iter().sum::<usize>() > 0);
+        let feed_all = |extension| {
+            Vec::from_iter(
+                files("fuzz/found", extension).iter().map(|bytes| feed(extension, bytes)),
+            )
+        };
+        let news = ["ptx", "s", "spv", "news"].map(feed_all).concat().concat();
+        assert!(news.contains(r#""is_cut_short":true"#), "endless.ptx must end");
     }
 }

@@ -55,6 +55,6 @@ mod tests {
     #[test]
     fn the_menu_has_every_sample() {
         let names = MENU.lines().skip(1).filter_map(|line| line.split_whitespace().next());
-        assert_eq!(names.map(|name| sample(name).unwrap()).count(), SAMPLES.files().count());
+        assert_eq!(names.flat_map(sample).count(), SAMPLES.files().count());
     }
 }

@@ -76,6 +76,11 @@ fn with_no_compiler_cuda_says_what_to_install() {
 }
 
 #[test]
+fn with_no_standard_headers_cuda_says_what_to_install() {
+    assert_says(&refused("k.cu", "", &["--", "-nostdinc++"]), "k.cu: error: ", "install g++");
+}
+
+#[test]
 fn ir_needs_nothing_but_the_rust_toolchain() {
     let run = |arguments: &[&str]| {
         text(Command::new(BINARY).envs(environment(false)).env("PATH", "").args(arguments))

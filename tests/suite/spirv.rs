@@ -89,6 +89,8 @@ fn a_logical_copy_to_a_packed_twin_leaves_the_right_five_bytes() {
     let scratch = Scratch::new();
     let bodies =
         ["%constant = OpConstantComposite %First %small %half", "%constant = OpLoad %First %from"];
+    let declared = regex::Regex::new(r"(?m)^declare .*llvm.nvvm.*").unwrap();
+    let called = regex::Regex::new(r"(range\(.*\) )?i32 @llvm.nvvm[a-z.]*").unwrap();
     for (body, pipeline) in
         bodies.into_iter().flat_map(|body| [(body, "--stock"), (body, "--arch=sm_80")])
     {
@@ -110,10 +112,8 @@ define i32 @main() {
   ret i32 0
 }"#;
         let ir = emit("ir", &file, &[pipeline]);
-        let ir = regex::Regex::new(r"(?m)^declare .*llvm.nvvm.*").unwrap().replace_all(&ir, "");
-        let ir = regex::Regex::new(r"(range\(.*\) )?i32 @llvm.nvvm[a-z.]*")
-            .unwrap()
-            .replace_all(&ir, "i32 @zero");
+        let ir = declared.replace_all(&ir, "");
+        let ir = called.replace_all(&ir, "i32 @zero");
         // From the top: three bytes that were left alone, the bits of 0.5, and 171.
         assert_eq!(run_on_host(&ir, main), "ffffff3f000000ab");
         scratch.assemble(&emit("asm", &file, &[pipeline]), "sm_80");

@@ -123,7 +123,8 @@ pub fn translate(
         let precompiled = Precompiled::new(&command, file, Preamble::of(unit.source));
         let manifest = precompiled.as_ref().and_then(|precompiled| precompiled.apply(&mut command));
         command.args(["-emit-llvm", "-c", "-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode);
-        let mut printed = process::run(command.arg(&unit.input), file, cancel)?;
+        let mut printed = process::run(command.arg(&unit.input), file, cancel)
+            .map_err(|failure| with_library_hint(failure, unit))?;
         // Where the top of the file ends was read before clang read the rest.
         if manifest.is_some()
             && !unit.source.is_empty()
@@ -167,6 +168,20 @@ pub fn translate(
         host: Some(host_pass(clang, unit, folder_of(headers), &options.flags)),
         ..Translated::of(Product::Ir { input: Input::Bitcode(bitcode), passes, library })
     })
+}
+
+/// What the prelude itself cannot find is the C++ library, which clang does not bring.
+fn with_library_hint(failure: Failure, unit: &Unit<'_>) -> Failure {
+    let is_lacking = |own: &Diagnostic| {
+        own.missing_header() == Some("climits") && own.place.file.starts_with(&unit.prelude)
+    };
+    match failure.0.iter().any(is_lacking) {
+        true => Failure::of_file(
+            &unit.request.file,
+            "this clang finds no C++ standard headers: install g++",
+        ),
+        false => failure,
+    }
 }
 
 fn lacks_toolkit_header(diagnostic: &Diagnostic) -> bool {

@@ -70,11 +70,12 @@ pub fn retarget(
         )
     };
     let module = Module::parse(name, text.as_bytes()).map_err(failed)?;
+    module.definitions().for_each(|kernel| require_block(kernel, arch.vendor()));
     module.verify().map_err(failed)?;
     if module.definitions().any(Value::is_kernel) {
         module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
     }
-    module.definitions().for_each(|kernel| require_block(kernel, arch.vendor()));
+
     // On AMD's chips a struct parameter has just been given a copy, which is seldom needed.
     let copies = arch.vendor().pick("", "sroa,");
     machine.run_passes(
