@@ -180,7 +180,7 @@ pub fn footer(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     let mut left = vec![Span::raw(" ")];
     let settings = app.costs().map_or(&[][..], |costs| &costs.settings);
     if let Some(notice) = &app.notice {
-        left.push(Span::styled(fitted(notice, room), theme.ui.fair));
+        left.push(Span::styled(fitted(notice, room.saturating_sub(2)) + "  ", theme.ui.fair));
     } else {
         let mut used = 0;
         for (index, setting) in settings.iter().enumerate() {
