@@ -83,6 +83,14 @@ fn explain_death(job: &Job, last_words: &str) -> Failure {
     let Some(cause) = causes.into_iter().next() else {
         return Failure::of_file(&job.file, format!("LLVM crashed: {}", last_words.trim()));
     };
+    if cause.contains("non-compute shaders") {
+        return Failure::of_file(
+            &job.file,
+            "it holds a graphics shader, and ptxwatch reads compute kernels",
+        );
+    }
+    // The place before this is one of our tags.
+    let cause = cause.find("in function ").map_or(cause, |start| &cause[start..]);
     let intrinsic = cause.split_once("intrinsic %").map_or("", |(_, name)| name.trim());
     let place = Place::new(&job.file, job.line_holding(intrinsic), 0);
     Failure::at(place, format!("LLVM stopped: {cause}"))

@@ -54,6 +54,11 @@ fn what_would_abort_or_hang_llvm_is_an_ordinary_error() {
         "k.ll:2: error: ",
         "does not dominate",
     );
+    assert_says(
+        &refused("k.ll", "define amdgpu_ps void @f() { ret void }", &[]),
+        "k.ll: error: ",
+        "graphics shader",
+    );
     assert_says(&refused("k.bc", b"BC\xc0\xde\x35\x14\0\0\x05", &[]), "k.bc: error: ", "");
     assert_says(
         &refused("k.ll", "target triple = \"x86_64-linux\"", &[]),
