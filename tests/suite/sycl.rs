@@ -58,3 +58,10 @@ fn the_users_compiler_is_run_under_a_timer() {
     scratch.file("go", "");
     assert!(terminal.wait_for("128 sectors a warp (stock 256").contains("run::lambda#1"));
 }
+
+#[test]
+fn the_spirv_that_dpcpp_makes_has_every_built_in_resolved() {
+    let ended = ptxwatch("report", &project("fuzz/seeds/sycl.spv"), &[]).output().unwrap();
+    assert_eq!(String::from_utf8(ended.stderr).unwrap(), "");
+    assert!(String::from_utf8(ended.stdout).unwrap().contains("128 sectors a warp (stock 256"));
+}

@@ -107,6 +107,13 @@ pub fn unresolved(module: &Module) -> Vec<(String, Value)> {
     let all =
         functions.chain(module.variables().filter(|own| own.name().starts_with(variables::PREFIX)));
     let with_use =
-        |own: Value| Some((builtins::demangled(&own.name()).0.to_owned(), own.users().next()?));
+        |own: Value| Some((builtins::demangled(&own.name()).0.to_owned(), live_user(own)?));
     all.filter_map(with_use).collect()
+}
+
+/// A constant expression stays among a variable's users after its last use has gone.
+fn live_user(value: Value) -> Option<Value> {
+    value.users().find_map(|user| {
+        if user.is_instruction() || !user.name().is_empty() { Some(user) } else { live_user(user) }
+    })
 }
