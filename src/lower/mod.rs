@@ -12,6 +12,7 @@ pub mod libraries;
 mod llvm;
 mod passes;
 mod pipeline;
+mod preview;
 mod retarget;
 mod tags;
 mod target;

@@ -6,7 +6,7 @@ use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
 use super::llvm::{self, Frame, Module, Opcode, Value};
 use super::target::{self, Target};
-use super::{clauses, lds, passes, retarget, tags};
+use super::{clauses, lds, passes, preview, retarget, tags};
 use crate::arch::Vendor;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::limits::NESTING;
@@ -44,7 +44,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     }
     // After the user's passes, since which functions there are changes what is inlined.
     if let Some(only) = &job.only {
-        passes::hollow_out(&module, &machine, only).map_err(fail)?;
+        preview::hollow_out(&module, &machine, only).map_err(fail)?;
     }
     passes::uniform_loads::legalize(&module);
     // AMD's back end makes wide copies by itself.
@@ -124,6 +124,9 @@ fn parse(job: &Job) -> Result<Module, Failure> {
                 ));
             }
             let mut functions = ir_text::scan(text);
+            let kept = job.only.as_ref().filter(|_| job.passes.is_none());
+            let shorter = kept.map(|kept| preview::without_known_kernels(text, &functions, kept));
+            functions = shorter.as_deref().map_or(functions, ir_text::scan);
             let vendor =
                 target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));
             let layout = target::data_layout(vendor.unwrap_or_default())
@@ -131,7 +134,7 @@ fn parse(job: &Job) -> Result<Module, Failure> {
             // The layout must come first, since the parser fills in unstated alignments from it.
             let marked = format!(
                 "target datalayout = \"{layout}\" {}",
-                ir_text::with_own_lines(text, &functions)
+                ir_text::with_own_lines(shorter.as_ref().unwrap_or(text), &functions)
             );
             let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
                 |mut failure| {
@@ -146,6 +149,7 @@ fn parse(job: &Job) -> Result<Module, Failure> {
                     failure
                 },
             )?;
+            let whole = job.only.is_none().then(|| preview::fingerprints(text, &functions));
             for (function, text) in module.definitions().zip(&mut functions) {
                 text.instructions =
                     function.instructions().map(|i| (in_file(i.line()), 0)).collect();
@@ -153,6 +157,7 @@ fn parse(job: &Job) -> Result<Module, Failure> {
             }
             module.strip_debug_info();
             verify(&module, job)?;
+            whole.into_iter().for_each(preview::note_valid);
             tags::place(
                 &module,
                 &absolute(&job.file).unwrap_or_default().to_string_lossy(),

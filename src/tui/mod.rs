@@ -11,15 +11,15 @@ mod document;
 mod draw;
 mod editor;
 mod index;
-mod output;
-mod pair;
-
 mod keys;
 mod links;
+mod output;
 mod overlay;
+mod pair;
 mod panes;
 mod terminal;
 mod theme;
+mod updates;
 
 use std::ops::ControlFlow;
 use std::path::Path;

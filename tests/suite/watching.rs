@@ -140,6 +140,34 @@ fn a_save_keeps_the_kernel_and_the_cursor() {
 }
 
 #[test]
+fn in_a_large_module_each_kernel_follows_a_save() {
+    let kernel = |nth: u32, stride: u32| {
+        let filler = String::from_iter((0..100).map(|n| format!("  %f{n} = add i32 %t, {n}\n")));
+        format!(
+            "define ptx_kernel void @k{nth}(ptr %p) {{\n  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n{filler}  %i = mul i32 %t, {stride}\n  %at = getelementptr float, ptr %p, i32 %i\n  store float 1.0, ptr %at\n  ret void\n}}\n"
+        )
+    };
+    let module = |first: u32, second: u32| {
+        String::from_iter((0..20).map(|nth| kernel(nth, [first, second, 1][nth.min(2) as usize])))
+    };
+    let scratch = Scratch::new();
+    let file = scratch.file("k.ll", module(1, 1));
+    let mut terminal = Terminal::watch(&file, (160, 40), &[]);
+    terminal.wait_for(" 4 sectors a warp");
+    save_by_rename(&file, &module(2, 8));
+    assert!(terminal.wait_for(" 8 sectors a warp").contains("▶ 105  st.global"));
+    terminal.press("]");
+    terminal.wait_for("32 sectors a warp");
+    terminal.press("]");
+    terminal.wait_for(" 4 sectors a warp");
+
+    save_by_rename(&file, &module(2, 8).replace("mul i32 %t, 8", "mull i32 %t, 8"));
+    terminal.wait_for("k.ll:210:8: expected instruction opcode");
+    terminal.press("[");
+    terminal.wait_for("(stale) · 32 sectors a warp");
+}
+
+#[test]
 fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
     let scratch = Scratch::new();
     let hanging =

@@ -9,7 +9,7 @@ mod triples;
 pub mod uniform_loads;
 mod wide;
 
-use super::llvm::{Builder, Machine, Module, Value};
+use super::llvm::{Machine, Module, Value};
 use crate::arch::Arch;
 use aggregates::Aggregate;
 use copies::Copy;
@@ -22,18 +22,6 @@ pub fn functions_with_copies(module: &Module) -> Vec<Value> {
             || triples::is_triple(module, at)
     };
     module.definitions().filter(|function| function.instructions().any(is_copy)).collect()
-}
-
-/// Empties every kernel but `kept`, so that the back end has only that one to work on.
-pub fn hollow_out(module: &Module, machine: &Machine, kept: &str) -> Result<(), String> {
-    let others =
-        Vec::from_iter(module.definitions().filter(|own| own.is_kernel() && own.name() != kept));
-    for entry in others.iter().filter_map(|kernel| kernel.blocks().next()) {
-        let builder = Builder::before(module, entry.terminator());
-        builder.move_to_end(entry.new_before(""));
-        builder.return_nothing();
-    }
-    machine.run_function_passes(module, &others, "unreachableblockelim")
 }
 
 pub fn vectorize(
