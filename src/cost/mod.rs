@@ -171,6 +171,12 @@ fn of_any(site: &Site, request: &Request<'_>) -> Cost {
             let serial = if request.unknown == request.common { serial } else { 0 };
             by_lanes().at_least(serial, "lanes on one shared word may go one after another")
         }
+        Shape::Lanes if request.space == Space::Unknown && request.unknown != 0 => {
+            let caveat = Some(
+                "it is not known which memory this is in, and shared memory takes none of these",
+            );
+            Cost { low: 0, caveat, ..by_lanes() }
+        }
         Shape::Lanes | Shape::Matrices(_) => by_lanes(),
         Shape::Pair(_) => {
             site.parts(request.addresses).iter().fold(Cost::between(0, 0, 0), |sum, addresses| {

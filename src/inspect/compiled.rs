@@ -8,7 +8,7 @@ use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::findings::{self, Evidence, Remedy};
 use crate::inspection::{Build, Costs, Detail, Machine, Query, Rule};
-use crate::isa::{Assembly, Outline, Program, Variable};
+use crate::isa::{Assembly, IrFacts, Outline, Program};
 use crate::launch::comment::Comment;
 use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Provenance, Setting, Shape};
 use crate::measure::{self, Effort, Footprints, Watch};
@@ -22,8 +22,8 @@ pub struct Compiled {
     pub selected: Vec<usize>,
     module: Assembly,
     outlines: Vec<Outline>,
-    /// The shared variables of each of AMD's kernels, by its symbol.
-    shared: HashMap<String, Vec<Variable>>,
+    /// By the kernel's symbol.
+    facts: HashMap<String, IrFacts>,
     /// What other builds have shown to remove a compare-and-swap loop.
     pub(super) remedies: OnceLock<Vec<Remedy>>,
     /// The flags of the command line, then of the comments, each with the kernels that it is for.
@@ -52,7 +52,7 @@ impl Compiled {
         request: &Request,
         mut build: Build,
         module: Assembly,
-        shared: HashMap<String, Vec<Variable>>,
+        facts: HashMap<String, IrFacts>,
         mut comments: Vec<Comment>,
     ) -> Result<Compiled, Failure> {
         let all: Vec<usize> = (0..build.kernels.len()).collect();
@@ -85,7 +85,7 @@ impl Compiled {
             selected,
             outlines: module.outlines(),
             module,
-            shared,
+            facts,
             remedies: OnceLock::new(),
             layers,
             programs,
@@ -110,8 +110,9 @@ impl Compiled {
     }
 
     fn program(&self, kernel: usize) -> &Program {
-        let shared = self.shared.get(&self.outlines[kernel].symbol).map_or(&[][..], Vec::as_slice);
-        self.programs[kernel].get_or_init(|| self.module.program(kernel, self.build.arch, shared))
+        let none = IrFacts::default();
+        let facts = self.facts.get(&self.outlines[kernel].symbol).unwrap_or(&none);
+        self.programs[kernel].get_or_init(|| self.module.program(kernel, self.build.arch, facts))
     }
 
     /// Of several launches of one kernel, that with the most constants is taken.

@@ -120,12 +120,12 @@ impl Inspector {
             place: Place::new(file, 0, 0),
             message,
         }));
-        let shared = lowered
+        let facts = lowered
             .into_iter()
             .flat_map(|lowered| lowered.functions)
-            .map(|own| (own.symbol, own.shared))
+            .map(|own| (own.symbol, own.facts))
             .collect();
-        Compiled::new(request, build, module, shared, translated.comments.clone())
+        Compiled::new(request, build, module, facts, translated.comments.clone())
     }
 }
 
@@ -174,8 +174,12 @@ fn describe(
             .clone()
             .or(lowered.map(|l| format!("LLVM {}", l.llvm_version)))
             .unwrap_or_default(),
-        // Ready assembly has been through none of our passes.
-        pipeline: if lowered.is_some() { pipeline } else { Pipeline::Stock },
+        // Ready assembly and AMD's code have been through none of our passes.
+        pipeline: if lowered.is_some_and(|own| own.arch.vendor() == Vendor::Nvidia) {
+            pipeline
+        } else {
+            Pipeline::Stock
+        },
         has_twin: lowered.is_some_and(|lowered| lowered.has_copies),
         kernels: kernels::describe(module, &asm, lowered, &sources),
         warnings: translated.warnings.clone(),

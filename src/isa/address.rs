@@ -16,6 +16,9 @@ pub const FUNCTIONS: u64 = 5 << REGION_BITS;
 pub const SEGMENT: u64 = 6 << REGION_BITS;
 pub const PACKET: u64 = 7 << REGION_BITS;
 
+/// An address whose state space depends on data.
+pub const SOME_SPACE: u64 = 8 << REGION_BITS;
+
 /// What turns an address within `space` into a generic one.
 pub fn window(space: Space) -> u64 {
     match space {

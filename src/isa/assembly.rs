@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Program, Variable, amdgcn, ptx};
+use super::{IrFacts, Program, amdgcn, ptx};
 use crate::arch::{Arch, Vendor};
 
 #[derive(Debug)]
@@ -78,13 +78,13 @@ impl Assembly {
         }
     }
 
-    /// The program of the `nth` outline. AMDGCN doesn't name its `shared` variables, so the IR must.
-    pub fn program(&self, nth: usize, arch: Arch, shared: &[Variable]) -> Program {
+    /// The program of the `nth` outline.
+    pub fn program(&self, nth: usize, arch: Arch, facts: &IrFacts) -> Program {
         const LISTED: &str = "the outlines list the module's kernels";
         match self {
             Assembly::Ptx(module) => ptx::program(module, module.kernels().nth(nth).expect(LISTED)),
             Assembly::Amdgcn(module) => {
-                amdgcn::program(module, module.kernels().nth(nth).expect(LISTED), arch, shared)
+                amdgcn::program(module, module.kernels().nth(nth).expect(LISTED), arch, facts)
             }
         }
     }

@@ -222,6 +222,23 @@ pub struct Argument {
     pub matters: bool,
 }
 
+/// What the IR knows of a kernel, and its AMDGCN doesn't say.
+#[derive(Default, Serialize, Deserialize)]
+pub struct IrFacts {
+    pub shared: Vec<Variable>,
+    pub fields: Vec<Field>,
+}
+
+/// A scalar within a parameter that is passed by value.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Field {
+    pub parameter: usize,
+    pub offset: u32,
+    pub bytes: u32,
+    pub is_float: bool,
+    pub is_pointer: bool,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Variable {
     pub symbol: String,

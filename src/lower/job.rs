@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
 use crate::diagnostic::{Diagnostic, Place};
-use crate::isa::Variable;
+use crate::isa::IrFacts;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
@@ -59,7 +59,7 @@ pub struct Function {
     pub first_line: u32,
     pub last_line: u32,
     /// Only for AMD's chips.
-    pub shared: Vec<Variable>,
+    pub facts: IrFacts,
 }
 
 impl Job {

@@ -5,6 +5,7 @@
 
 mod clauses;
 mod client;
+mod fields;
 mod ir_text;
 mod job;
 mod lds;

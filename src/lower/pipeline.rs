@@ -6,9 +6,10 @@ use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
 use super::llvm::{self, Frame, Module, Opcode, Value};
 use super::target::{self, Target};
-use super::{clauses, lds, passes, preview, retarget, tags};
+use super::{clauses, fields, lds, passes, preview, retarget, tags};
 use crate::arch::Vendor;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::isa::IrFacts;
 use crate::limits::NESTING;
 use crate::source_line::UserLines;
 use crate::text;
@@ -78,7 +79,10 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let (asm, asm_links) = tags::read_back(&module, &tagged.map_err(fail)?);
     for (function, kernel) in functions.iter_mut().zip(definitions) {
         if arch.vendor() == Vendor::Amd && module.definitions().any(|own| own == kernel) {
-            function.shared = lds::layout(&module, kernel, &shared);
+            function.facts = IrFacts {
+                shared: lds::layout(&module, kernel, &shared),
+                fields: fields::of(&module, kernel),
+            };
         }
     }
     let llvm_version = llvm::version().map(|part| part.to_string()).join(".");
@@ -222,7 +226,7 @@ fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function
             parameters: function.parameters().map(|parameter| parameter.name()).collect(),
             first_line: text.first_line,
             last_line: text.last_line,
-            shared: Vec::new(),
+            facts: IrFacts::default(),
         })
         .collect()
 }

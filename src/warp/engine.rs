@@ -36,8 +36,9 @@ fn run_vectorized<const N: usize>(
 
 impl<'p, const N: usize> Engine<'p, N> {
     pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
-        let (locals, symbols, outcome) =
+        let (locals, mut symbols, outcome) =
             (Locals::default(), Symbols::default(), Outcome::default());
+        symbols.has_halves = program.register_bits() == 32;
         let state = State { registers: Vec::new(), locals, symbols, outcome };
         Engine {
             program,
@@ -227,6 +228,9 @@ impl<'p, const N: usize> Engine<'p, N> {
     fn space(&self, at: Address, addresses: &Lanes<N>, lane: usize) -> Space {
         let base = self.register(at.base);
         at.space.unwrap_or_else(|| match address::space(addresses[lane]) {
+            _ if address::region(addresses[lane]) == address::region(address::SOME_SPACE) => {
+                Space::Unknown
+            }
             // A table of pointers in global memory is the host's work, and the host has no others.
             Space::Unknown if !base.is_known(1 << lane) && base.origin.is_from_global => {
                 Space::Global

@@ -31,12 +31,16 @@ pub struct Value<const N: usize> {
 
 /// Hands out names for common numbers.
 #[derive(Default)]
-pub struct Symbols(u64);
+pub struct Symbols {
+    last: u64,
+    /// Whether a number may be the upper half of a pointer, as in AMDGCN.
+    pub has_halves: bool,
+}
 
 impl Symbols {
     pub fn fresh(&mut self) -> u64 {
-        self.0 += 1;
-        self.0
+        self.last += 1;
+        self.last
     }
 }
 
@@ -156,14 +160,24 @@ impl<const N: usize> Value<N> {
         let stays_common =
             together && is_shifted && self.has_shape(lanes) && other.has_shape(lanes);
         let changed = if stays_common { lanes } else { differing };
+        let is_half = symbols.has_halves
+            && self.is_same(lanes)
+            && other.is_same(lanes)
+            && are_halves_in_two_spaces(self.first(lanes), other.first(lanes));
         for lane in lanes_of(changed) {
-            joined.lanes[lane] = either_region(self.lanes[lane], other.lanes[lane]);
+            joined.lanes[lane] = match is_half {
+                true => address::SOME_SPACE >> 32,
+                false => either_region(self.lanes[lane], other.lanes[lane]),
+            };
         }
         (joined.is_flat, joined.unknown, joined.common) = (false, changed, 0);
         let mut is_weaker = changed & (!self.unknown | self.common) != 0;
         if stays_common {
             let zeros = |value: &Value<N>| if value.is_known(lanes) { 63 } else { value.zeros };
             joined.zeros = zeros(self).min(zeros(other)).min(distance.trailing_zeros());
+            if is_half {
+                joined.zeros = joined.zeros.min(8);
+            }
             (joined.common, joined.symbol) = (lanes, symbols.fresh());
             is_weaker = self.is_known(lanes) || joined.zeros < self.zeros;
         }
@@ -176,10 +190,19 @@ impl<const N: usize> Value<N> {
 fn either_region(a: u64, b: u64) -> u64 {
     let start = match (address::space(a), address::space(b)) {
         _ if address::region(a) == address::region(b) => return a,
+        _ if [a, b].map(address::region).contains(&address::region(address::SOME_SPACE)) => {
+            address::SOME_SPACE
+        }
         (_, Space::Unknown) => return a,
         (Space::Unknown, _) => b.wrapping_sub(address::offset(b) as u64),
         (Space::Global, Space::Global) => address::SOME_GLOBAL,
-        _ => 0,
+        _ => address::SOME_SPACE,
     };
     start.wrapping_add(address::offset(a) as u64)
+}
+
+/// Plain numbers may pass too, and then only lose what was known of their alignment past 256.
+fn are_halves_in_two_spaces(a: u64, b: u64) -> bool {
+    let spaces = [a, b].map(|half| address::space(half << 32));
+    (a | b) & !0x00ff_ff00 == 0 && spaces[0] != spaces[1] && !spaces.contains(&Space::Unknown)
 }

@@ -470,3 +470,33 @@ fn each_access_of_a_clause_keeps_its_line() {
     rows.sort();
     assert_eq!(rows, [[2, 1], [3, 2], [4, 32], [5, 1]]);
 }
+
+#[test]
+fn each_field_of_a_struct_parameter_takes_its_own_value() {
+    let source = "struct P { signed char a, b; short stride; double scale; long far; float* to; };
+__global__ void k(P p) { p.to[(int)(threadIdx.x * p.scale) * p.stride * (p.b - p.a) * (p.far >> 32)] = 1; }";
+    let flags = "--block=32 --grid=1 --arg=p+0=-1 --arg=p+1=1 --arg=p+2=2 --arg=p+8=2.0 --arg=p+16=4294967296";
+    // Lanes are 32 bytes apart.
+    for (chip, lines) in [("sm_80", 32.0), ("gfx900", 16.0), ("gfx942", 8.0), ("gfx1100", 8.0)] {
+        let report =
+            inspect("k.hip", source, &Vec::from_iter(flags.split(' ').chain(["--arch", chip])));
+        assert_eq!(costs(&report, "store", "global"), [(lines, lines)], "{chip}");
+        assert_eq!(report["pipeline"], if chip == "sm_80" { "vectorized" } else { "stock" });
+    }
+}
+
+#[test]
+fn a_pointer_whose_space_depends_on_data_is_never_exact() {
+    let source = "__global__ void k(int* out, int* in) { __shared__ int tile[2048];
+  (in[0] ? out : tile)[threadIdx.x * 32] = 1; __syncthreads(); in[1] = tile[in[2]]; }";
+    for chip in ["sm_80", "gfx900", "gfx1100"] {
+        let report = inspect("k.hip", source, &["--arch", chip, "--block=32", "--grid=1"]);
+        assert_eq!(costs(&report, "store", "unknown"), [(0.0, 32.0)], "{chip}");
+    }
+}
+
+#[test]
+fn an_xor_shuffle_reaches_earlier_groups_and_not_later_ones() {
+    let source = "__global__ void k(float* p) { p[64 * __shfl_xor((int)threadIdx.x, 8, 8)] = __syncthreads_or(1); }";
+    assert_eq!(stores(source), [(16.0, 16.0); 5]);
+}

@@ -169,3 +169,29 @@ end:
         assert!(!emit("asm", &file, &["--arch=gfx942"]).contains("s_swappc"));
     }
 }
+
+#[test]
+fn local_parameters_lie_apart_and_take_offsets() {
+    let scratch = Scratch::new();
+    let file = scratch.file("k.cl", "kernel void k(global int* out, local int* a, local int* b) { int i = get_local_id(0); a[i] = 1; b[i] = 2; barrier(1); out[i] = (i & 1 ? a : b)[i / 2]; }");
+    for (chip, (offset, cost)) in ["sm_80", "gfx1100"]
+        .into_iter()
+        .flat_map(|chip| [("--arg=b=0", 2.0), ("--arg=b=64", 1.0)].map(|own| (chip, own)))
+    {
+        let report = report(&file, &["--arch", chip, "--block=32", "--grid=1", offset]);
+        assert_eq!(
+            total(accesses(&report).filter(|row| row["op"] == "load")),
+            cost,
+            "{chip} {offset}"
+        );
+    }
+}
+
+#[test]
+fn directed_rounding_is_unknown_and_an_event_is_refused() {
+    let scratch = Scratch::new();
+    let file = scratch.file("k.cl", "kernel void k(global int* p) { p[(int)convert_float_rtz(1.0 - get_local_id(0) * 1e-12) * 64] = 1; }");
+    assert!(accesses(&report(&file, &[])).any(|row| row["certainty"] == "bounded"));
+    scratch.file("k.cl", "kernel void k() { event_t e = 0; wait_group_events(1, &e); }");
+    assert!(refusal(&mut ptxwatch("report", &file, &[])).contains("an event"));
+}

@@ -66,7 +66,7 @@ PTXWATCH_DEVICE void __syncwarp(ptxwatch::Lanes = 0) { PTXWATCH_BARRIER("wavefro
 PTXWATCH_SHUFFLE(__shfl, by & (width - 1))
 PTXWATCH_SHUFFLE(__shfl_up, within < by ? within : within - by)
 PTXWATCH_SHUFFLE(__shfl_down, within + by < width ? within + by : within)
-PTXWATCH_SHUFFLE(__shfl_xor, (within ^ by) < width ? within ^ by : within)
+PTXWATCH_SHUFFLE(__shfl_xor, (self ^ by) < self - within + width ? (self ^ by) - (self - within) : within)
 
 PTXWATCH_DEVICE ptxwatch::Lanes __ballot(int vote) { return __builtin_amdgcn_ballot_w64(vote); }
 PTXWATCH_DEVICE ptxwatch::Lanes __activemask() { return __ballot(1); }
@@ -93,6 +93,12 @@ PTXWATCH_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned nibbl
     unsigned bytes = (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 | (nibbles & 0x7000) << 12;
     return __builtin_amdgcn_perm(high, low, bytes);
 }
+PTXWATCH_DEFINE(unsigned, funnelshift_l, (unsigned low, unsigned high, unsigned by), ((unsigned long long)high << 32 | low) << (by & 31) >> 32)
+PTXWATCH_DEFINE(unsigned, funnelshift_r, (unsigned low, unsigned high, unsigned by), ((unsigned long long)high << 32 | low) >> (by & 31))
+extern "C" __device__ __attribute__((convergent)) int __ockl_wgred_add_i32(int);
+PTXWATCH_DEFINE(int, syncthreads_count, (int vote), __ockl_wgred_add_i32(vote != 0))
+PTXWATCH_DEFINE(int, syncthreads_and, (int vote), __syncthreads_count(!vote) == 0)
+PTXWATCH_DEFINE(int, syncthreads_or, (int vote), __syncthreads_count(vote) != 0)
 PTXWATCH_DEFINE(int, mul24, (int a, int b), (a << 8 >> 8) * (b << 8 >> 8))
 PTXWATCH_DEFINE(unsigned, umul24, (unsigned a, unsigned b), (a & 0xffffff) * (b & 0xffffff))
 PTXWATCH_DEFINE(int, mulhi, (int a, int b), (long long)a * b >> 32)

@@ -14,23 +14,23 @@ pub use parser::parse;
 pub use syntax::{Function, Module};
 
 use super::{
-    Argument, Op, Outline, Program, Space, Special, Variable, dominators, order, pointers, rename,
-    slice,
+    Argument, IrFacts, Op, Outline, Program, Space, Special, Variable, dominators, order, pointers,
+    rename, slice,
 };
 use crate::arch::Arch;
 use decode::Hints;
 
 /// The program of one function, with all that it calls inlined.
-pub fn program(module: &Module, function: &Function, arch: Arch, shared: &[Variable]) -> Program {
+pub fn program(module: &Module, function: &Function, arch: Arch, facts: &IrFacts) -> Program {
     let decode = |hints: &Hints| {
-        let mut program = decode::decode(module, function, arch, hints);
+        let mut program = decode::decode(module, function, arch, &facts.fields, hints);
         order::arrange(&mut program);
         rename::split_registers(&mut program);
         slice::keep_what_matters(&mut program);
         rename::drop_copies(&mut program);
         program
     };
-    // Only its use shows what a word of a struct is, so a first reading may call for a second.
+    // Without IR, only its use shows what a word of a struct is, so a first reading may call for a second.
     let mut program = decode(&Hints::default());
     let may_be_upper_half = |own: &Argument| {
         own.ty.bits == 64 || own.is_register || own.offset.is_some_and(|at| at % 8 == 4)
@@ -60,8 +60,8 @@ pub fn program(module: &Module, function: &Function, arch: Arch, shared: &[Varia
         offset,
         size,
     };
-    program.variables = shared.to_vec();
-    program.variables.extend((shared.is_empty() && size > 0).then(|| unnamed(0, Some(size))));
+    program.variables = facts.shared.clone();
+    program.variables.extend((facts.shared.is_empty() && size > 0).then(|| unnamed(0, Some(size))));
     program.variables.push(unnamed(size, None));
     program.variables.push(Variable {
         symbol: "scratch".to_owned(),

@@ -134,12 +134,13 @@ impl<'a, 't> Parser<'a, 't> {
     /// The directives before a variable's name, as a variable of one element with no name.
     fn variable_type(&mut self) -> Parsed<Variable> {
         let (mut storage, mut element, mut lanes, mut alignment) = (None, Ty::U64, 1, None);
-        let mut is_pointer = false;
+        let (mut is_pointer, mut points_to_shared) = (false, false);
         while let Some(word) = self.peek().strip_prefix('.') {
             self.next();
             match word {
                 "align" => alignment = Some(self.number()?),
                 "ptr" => is_pointer = true,
+                "shared" if is_pointer => points_to_shared = true,
                 "attribute" => self.skip_parentheses(),
                 _ => {
                     storage = storage.or(storage_named(word));
@@ -158,6 +159,7 @@ impl<'a, 't> Parser<'a, 't> {
             element,
             is_array: false,
             is_pointer,
+            points_to_shared,
             alignment,
             size: Some(size),
         })

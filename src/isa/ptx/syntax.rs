@@ -61,6 +61,7 @@ pub struct Variable {
     pub element: Ty,
     pub is_array: bool,
     pub is_pointer: bool,
+    pub points_to_shared: bool,
     pub alignment: u64,
     /// `None` for `name[]`.
     pub size: Option<u64>,

@@ -174,6 +174,7 @@ functions! {
     LLVMGetEnumAttributeKindForName(Str, usize) -> c_uint;
     LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
     LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
+    LLVMGetTypeAttributeValue(Ref) -> Ref;
     LLVMGetEnumAttributeValue(Ref) -> u64;
     LLVMGetStringAttributeAtIndex(Ref, c_uint, Str, c_uint) -> Ref;
     LLVMGetStringAttributeValue(Ref, *mut c_uint) -> Str;

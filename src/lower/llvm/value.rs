@@ -155,6 +155,13 @@ impl Value {
         })
     }
 
+    /// What a function's `byref` parameter stands for.
+    pub fn type_by_reference(self, position: usize) -> Option<Type> {
+        let kind = attribute_kind("byref");
+        let found = present(llvm!(LLVMGetEnumAttributeAtIndex(self.0, position as u32 + 1, kind)))?;
+        Some(Type(llvm!(LLVMGetTypeAttributeValue(found))))
+    }
+
     pub fn string_attribute(self, key: &str) -> Option<String> {
         let (key, key_length) = (key.as_ptr().cast(), key.len() as u32);
         let found =

@@ -202,13 +202,16 @@ impl Body<'_> {
         self.each(&shaped(shape, &scalar.ty), |_, _| Some(scalar.clone()))
     }
 
-    /// `convert_uchar4_sat_rte` and its kin. A float result is always rounded to the nearest.
+    /// `convert_uchar4_sat_rte` and its kin. Directed rounding to a float has no definition.
     fn convert(&mut self, name: &str) -> Option<Term> {
         let form = name.strip_prefix("convert_")?;
         let (mut value, ty) = (self.parameter(0)?, self.result.clone());
         let (from, to) =
             (if self.is_signed { "s" } else { "u" }, if form.starts_with('u') { "u" } else { "s" });
         Some(match (is_float(&value.ty), is_float(&ty)) {
+            (_, true) if ["_rtz", "_rtp", "_rtn"].iter().any(|mode| form.ends_with(mode)) => {
+                return None;
+            }
             (true, true) => self.resize(&value, &ty, false),
             (false, true) => self.cast(&format!("{from}itofp"), &value, &ty),
             (true, false) => {

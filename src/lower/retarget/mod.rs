@@ -21,6 +21,8 @@ pub fn is_spir(triple: &str) -> bool {
     triple.starts_with("spir64") || triple.starts_with("spirv64")
 }
 
+const HANDLE: &str = "target(\"spirv.";
+
 /// DPC++ leaves these in its nvptx64 output too.
 pub fn has_builtins(module: &Module) -> bool {
     module
@@ -82,6 +84,13 @@ pub fn retarget(
         &module,
         &format!("always-inline,globaldce,function({copies}instsimplify,dce)"),
     )?;
+    // The back ends crash on these types.
+    if text.contains(HANDLE) && module.print().contains(HANDLE) {
+        return Err(
+            "it uses an image, a sampler, an event or a pipe, which ptxwatch does not support"
+                .to_owned(),
+        );
+    }
     Ok(module)
 }
 

@@ -181,6 +181,16 @@ impl Decoder<'_> {
     ) -> Reg {
         let is_float = bits >= 32 && self.hints.floats.contains(&(parameter, offset.unwrap_or(0)));
         let ty = Ty { kind: if is_float { Kind::Float } else { Kind::Unsigned }, bits };
+        self.typed_argument(parameter, offset, ty, is_pointer)
+    }
+
+    fn typed_argument(
+        &mut self,
+        parameter: usize,
+        offset: Option<u32>,
+        ty: Ty,
+        is_pointer: bool,
+    ) -> Reg {
         let wanted = Argument {
             parameter,
             offset,
@@ -217,7 +227,11 @@ impl Decoder<'_> {
                     self.kernel.metadata.iter().flat_map(|kernel| &kernel.arguments[..position]);
                 let nth = earlier.filter(|other| other.kind == argument.kind).count() as u64;
                 let start = self.kernel.setting("group_segment_fixed_size").next_multiple_of(16);
-                self.constant(start + nth * DYNAMIC_SHARED_BYTES)
+                let offset = self.argument(position, None, 64, true);
+                self.formula(
+                    &format!("add(to_u32.u64(a), {})", start + nth * DYNAMIC_SHARED_BYTES),
+                    &[offset],
+                )
             }
             (_, "hidden_block_count", _) => self.read_special(Special::GridSize(axis)),
             (_, "hidden_group_size", _) => self.read_special(Special::BlockSize(axis)),
@@ -233,13 +247,34 @@ impl Decoder<'_> {
         let overlaps = |(_, own): &(usize, &metadata::Argument)| {
             own.size > 0 && own.offset < end && start < own.offset.saturating_add(own.size)
         };
-        let mut word = None;
+        // Each with where it starts in the segment, and whether it fits a word.
+        let mut pieces: Vec<(Reg, u32, bool)> = Vec::new();
         for (position, argument) in arguments.enumerate().filter(overlaps) {
-            let (value, field) =
-                self.field(position, argument, start.saturating_sub(argument.offset));
-            let is_word =
-                argument.size != 8 && !self.hints.upper_halves.contains(&(position, field + 4));
-            let placed = match i64::from(argument.offset + field) - i64::from(start) {
+            let fields = Vec::from_iter(self.fields.iter().filter(|own| own.parameter == position));
+            let at = start.saturating_sub(argument.offset);
+            if fields.last().is_none_or(|last| last.offset + last.bytes <= at) {
+                let (value, field) = self.field(position, argument, at);
+                let is_word =
+                    argument.size != 8 && !self.hints.upper_halves.contains(&(position, field + 4));
+                pieces.push((value, argument.offset + field, is_word));
+                continue;
+            }
+            for field in fields {
+                let first = argument.offset + field.offset;
+                if first < end && start < first + field.bytes {
+                    let ty = Ty {
+                        kind: if field.is_float { Kind::Float } else { Kind::Unsigned },
+                        bits: 8 * field.bytes,
+                    };
+                    let value =
+                        self.typed_argument(position, Some(field.offset), ty, field.is_pointer);
+                    pieces.push((value, first, field.bytes < 8));
+                }
+            }
+        }
+        let mut word = None;
+        for (value, first, is_word) in pieces {
+            let placed = match i64::from(first) - i64::from(start) {
                 0 if is_word => "copy(a)".to_owned(),
                 0 => "to_u32.u64(a)".to_owned(),
                 -4 => "high(a)".to_owned(),

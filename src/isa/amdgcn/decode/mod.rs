@@ -18,7 +18,7 @@ use super::operand::Operand;
 use super::syntax::{Function, Instruction, Module};
 use crate::arch::{Arch, Hardware};
 use crate::isa::builder::{Builder, decodes_into_builder};
-use crate::isa::{BlockId, End, Program, Reg, fold};
+use crate::isa::{BlockId, End, Field, Program, Reg, fold};
 use registers::Cell;
 
 /// `None` where an instruction is not one that we know, in a form that we know.
@@ -28,6 +28,7 @@ struct Decoder<'m> {
     module: &'m Module,
     kernel: &'m Function,
     hints: &'m Hints,
+    fields: &'m [Field],
     code: Builder,
     cells: HashMap<Cell, Reg>,
     /// Whether the three indices of a work-item share `v0`, and scratch needs no descriptor.
@@ -55,7 +56,13 @@ struct Frame<'m> {
     on_return: End,
 }
 
-pub fn decode(module: &Module, kernel: &Function, arch: Arch, hints: &Hints) -> Program {
+pub fn decode(
+    module: &Module,
+    kernel: &Function,
+    arch: Arch,
+    fields: &[Field],
+    hints: &Hints,
+) -> Program {
     let stated = kernel
         .metadata
         .as_ref()
@@ -74,6 +81,7 @@ pub fn decode(module: &Module, kernel: &Function, arch: Arch, hints: &Hints) -> 
         module,
         kernel,
         hints,
+        fields,
         code: Builder::new(hardware, kernel.first_line),
         cells: HashMap::new(),
         packs_indices: arch.packs_indices(),

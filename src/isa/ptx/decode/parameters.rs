@@ -37,11 +37,25 @@ struct Field {
     register: Reg,
 }
 
+/// Where OpenCL's `__local` parameter is put, apart from every variable and from the others.
+fn shared_start(position: usize) -> u64 {
+    (4 + position as u64) << 18
+}
+
 impl<'m> Decoder<'m> {
     pub(super) fn bind_arguments(&mut self) {
         let function = self.frame().function;
         for (position, declared) in function.parameters.iter().enumerate() {
             self.frame().parameters.insert((0, &declared.name), Parameter::OfKernel(position));
+            if declared.points_to_shared {
+                let (symbol, offset) = (declared.name.clone(), shared_start(position));
+                self.code.program.variables.push(crate::isa::Variable {
+                    symbol,
+                    space: Space::Shared,
+                    offset,
+                    size: None,
+                });
+            }
             if declared.storage == Storage::Register {
                 let index = self.argument(position, None, declared.element);
                 let to = self.named_register(0, &declared.name);
@@ -203,7 +217,10 @@ impl<'m> Decoder<'m> {
                     false => (None, declared.element),
                 };
                 let index = self.argument(position, field, own);
-                let register = self.temporary(|to| Op::Argument { to, index });
+                let mut register = self.temporary(|to| Op::Argument { to, index });
+                if declared.points_to_shared {
+                    register = self.with(Func::Add, Ty::U64, register, shared_start(position));
+                }
                 vec![Field { offset: field.map_or(0, i64::from), bits: own.bits, register }]
             }
         };
