@@ -500,3 +500,11 @@ fn an_xor_shuffle_reaches_earlier_groups_and_not_later_ones() {
     let source = "__global__ void k(float* p) { p[64 * __shfl_xor((int)threadIdx.x, 8, 8)] = __syncthreads_or(1); }";
     assert_eq!(stores(source), [(16.0, 16.0); 5]);
 }
+
+#[test]
+fn the_header_calls_amds_code_stock() {
+    let mut terminal =
+        Terminal::watch(&project("samples/bodies.cu"), (160, 40), &["--arch=gfx942"]);
+    let screen = terminal.wait_for("lines a wave");
+    assert!(screen.lines().next().unwrap().contains("· stock"), "{screen}");
+}

@@ -7,6 +7,7 @@ use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
 use super::{fitted, trend};
+use crate::arch::Vendor;
 use crate::diagnostic::Level;
 use crate::explain::explain;
 use crate::inspection::Provenance;
@@ -44,8 +45,8 @@ pub fn header(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme) {
     let is_wide = area.width >= 110;
     let mut right = trend::spans(app, theme);
     if let Some(build) = app.build() {
-        let pipeline =
-            if build.ir.is_some() && !build.has_twin { app.pipeline } else { build.pipeline };
+        let serves_both = build.ir.is_some() && !build.has_twin && app.vendor() == Vendor::Nvidia;
+        let pipeline = if serves_both { app.pipeline } else { build.pipeline };
         let compiler = if is_wide {
             &build.compiler
         } else {
