@@ -9,16 +9,6 @@ use crate::support::*;
 use crate::terminal::Terminal;
 use crate::watching::{children_of, save_by_rename};
 
-const HANGING: &str = "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600";
-
-fn signal(process: u32, signal: Signal) {
-    kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
-}
-
-fn has_ended(process: &Pid) -> bool {
-    fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default().is_empty()
-}
-
 #[test]
 fn a_limit_is_named_by_its_refusal() {
     let scratch = Scratch::new();

@@ -6,7 +6,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use crate::support::*;
 use crate::terminal::Terminal;
@@ -18,7 +18,7 @@ pub fn share(scratch: &Scratch, name: &str) -> (Terminal, PathBuf, PathBuf) {
 }
 
 fn kill(terminal: &Terminal) {
-    kill_process(Pid::from_raw(terminal.process() as i32).unwrap(), Signal::KILL).unwrap();
+    signal(terminal.process(), Signal::KILL);
 }
 
 /// A guest that has said the host's own greeting back, and that greeting.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -194,4 +195,15 @@ pub fn run_on_host(gpu_ir: &str, main: &str) -> String {
         "host.ll",
         target.replace_all(gpu_ir, "").replace("addrspacecast", "bitcast") + main,
     )))
+}
+
+/// A script for a clang that never ends.
+pub const HANGING: &str = "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600";
+
+pub fn signal(process: u32, signal: Signal) {
+    kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
+}
+
+pub fn has_ended(process: &Pid) -> bool {
+    std::fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default().is_empty()
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal};
 
 use crate::support::*;
 use crate::terminal::Terminal;
@@ -170,8 +170,7 @@ fn in_a_large_module_each_kernel_follows_a_save() {
 #[test]
 fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
     let scratch = Scratch::new();
-    let hanging =
-        scratch.program("clang", "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec sleep 600");
+    let hanging = scratch.program("clang", HANGING);
     let mut terminal = Terminal::watch(
         &scratch.file("k.cu", ""),
         (100, 30),
@@ -184,10 +183,7 @@ fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
         screen.contains("any key") && children_of(process).len() == 2
     });
     let children = children_of(process);
-    kill_process(Pid::from_raw(process as i32).unwrap(), Signal::TERM).unwrap();
+    signal(process, Signal::TERM);
     terminal.expect_clean_exit();
-    let is_gone = |child: &Pid| {
-        fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default().is_empty()
-    };
-    assert!(children.iter().all(is_gone));
+    assert!(children.iter().all(has_ended));
 }
