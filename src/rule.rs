@@ -28,10 +28,6 @@ impl Rule {
     pub fn is_note(self) -> bool {
         matches!(self, Rule::UnalignedRun | Rule::ReadOnlyPath | Rule::WidenedLoad)
     }
-
-    pub fn severity(self) -> &'static str {
-        if self.is_note() { "note" } else { "warning" }
-    }
 }
 
 impl fmt::Display for Rule {

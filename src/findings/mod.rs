@@ -83,7 +83,7 @@ pub fn with_twin(
 fn settle(mut found: Vec<Finding>, costs: &Costs, allowed: &[Rule]) -> Vec<Finding> {
     found.sort_by_key(|finding| {
         (
-            finding.rule.is_note(),
+            finding.is_note,
             std::cmp::Reverse(finding.excess as u128),
             finding.accesses.first().copied(),
         )

@@ -9,6 +9,7 @@ pub use crate::rule::Rule;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: Rule,
+    pub is_note: bool,
     /// Indices into the kernel's accesses. The first is the one to look at.
     pub accesses: Vec<usize>,
     pub source: Option<Place>,
@@ -35,11 +36,16 @@ impl Finding {
         let source = accesses.iter().find_map(|&index| costs.accesses[index].source.clone());
         Finding {
             rule,
+            is_note: rule.is_note(),
             accesses: accesses.to_vec(),
             source,
             message,
             fix,
             excess: accesses.iter().map(excess_of).sum(),
         }
+    }
+
+    pub fn severity(&self) -> &'static str {
+        if self.is_note { "note" } else { "warning" }
     }
 }

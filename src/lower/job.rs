@@ -58,7 +58,6 @@ pub struct Function {
     pub parameters: Vec<String>,
     pub first_line: u32,
     pub last_line: u32,
-    /// Only for AMD's chips.
     pub facts: IrFacts,
 }
 

@@ -79,10 +79,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let (asm, asm_links) = tags::read_back(&module, &tagged.map_err(fail)?);
     for (function, kernel) in functions.iter_mut().zip(definitions) {
         if arch.vendor() == Vendor::Amd && module.definitions().any(|own| own == kernel) {
-            function.facts = IrFacts {
-                shared: lds::layout(&module, kernel, &shared),
-                fields: fields::of(&module, kernel),
-            };
+            function.facts.shared = lds::layout(&module, kernel, &shared);
         }
     }
     let llvm_version = llvm::version().map(|part| part.to_string()).join(".");
@@ -226,7 +223,7 @@ fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function
             parameters: function.parameters().map(|parameter| parameter.name()).collect(),
             first_line: text.first_line,
             last_line: text.last_line,
-            facts: IrFacts::default(),
+            facts: IrFacts { shared: Vec::new(), fields: fields::of(module, function) },
         })
         .collect()
 }

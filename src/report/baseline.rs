@@ -114,7 +114,7 @@ impl Baseline {
                 let before = old.map_or(0, |old| {
                     old.findings.iter().filter(|own| own.id == finding.rule.to_string()).count()
                 });
-                !finding.rule.is_note()
+                !finding.is_note
                     && findings.iter().filter(|own| own.rule == finding.rule).count() > before
             };
             verdicts.extend(

@@ -168,7 +168,7 @@ impl Page<'_> {
         };
         let findings = costs.findings.iter().map(|finding| {
             let lines = Vec::from_iter(finding.accesses.iter().map(|&index| format!("a{}", costs.accesses[index].asm_line))).join(" ");
-            let (class, message, fix) = (if finding.rule.is_note() { "fair" } else { "poor" }, escaped(&finding.message), escaped(&finding.fix));
+            let (class, message, fix) = (if finding.is_note { "fair" } else { "poor" }, escaped(&finding.message), escaped(&finding.fix));
             format!("<p data-about=\"{lines}\"><b class=\"{class}\">{}</b> {message}<br><b class=\"good\">fix</b> {fix}</p>\n", finding.rule)
         });
         format!(

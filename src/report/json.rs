@@ -123,7 +123,7 @@ struct Finding<'a> {
 fn finding<'a>(costs: &Costs, finding: &'a inspection::Finding) -> Finding<'a> {
     Finding {
         id: finding.rule.to_string(),
-        severity: finding.rule.severity(),
+        severity: finding.severity(),
         asm_lines: finding.accesses.iter().map(|&index| costs.accesses[index].asm_line).collect(),
         source: finding.source.as_ref().map(source),
         message: &finding.message,

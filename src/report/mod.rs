@@ -80,7 +80,7 @@ impl KernelReport {
     fn verdict(&self, build: &Build, finding: &Finding) -> Verdict {
         Verdict {
             id: finding.rule.to_string(),
-            severity: finding.rule.severity(),
+            severity: finding.severity(),
             place: self.place(
                 build,
                 finding.source.as_ref(),

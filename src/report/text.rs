@@ -58,9 +58,14 @@ pub fn render(file: &FileReport) -> String {
     printable(&(lines.join("\n") + "\n"))
 }
 
-pub fn finding_lines(Finding { rule, source, message, fix, .. }: &Finding) -> [String; 3] {
+pub fn finding_lines(finding: &Finding) -> [String; 3] {
+    let Finding { rule, source, message, fix, .. } = finding;
     let place = source.as_ref().map_or(String::new(), |place| format!("{place}: "));
-    [format!("{place}{}: {rule}", rule.severity()), format!("  {message}"), format!("  fix: {fix}")]
+    [
+        format!("{place}{}: {rule}", finding.severity()),
+        format!("  {message}"),
+        format!("  fix: {fix}"),
+    ]
 }
 
 pub fn verdict_lines(Verdict { id, severity, place, kernel, message, fix }: &Verdict) -> String {

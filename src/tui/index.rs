@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use unicode_width::UnicodeWidthStr;
 
 use super::document::Document;
-use crate::inspection::{Access, Build, Certainty, Costs, Range, Rule, Total};
+use crate::inspection::{Access, Build, Certainty, Costs, Range, Total};
 use crate::text::figure;
 
 /// By file, then by line.
@@ -51,7 +51,8 @@ impl Links {
 #[derive(Default)]
 pub struct Gutter {
     pub notes: HashMap<u32, Note>,
-    pub signs: HashMap<u32, Rule>,
+    /// For each line that has a finding, whether that is only a note.
+    pub signs: HashMap<u32, bool>,
     pub width: usize,
 }
 
@@ -150,7 +151,7 @@ impl Index {
         for (number, finding) in costs.findings.iter().enumerate().rev() {
             for &at in &finding.accesses {
                 index.entries[at].finding = Some(number);
-                index.asm.signs.insert(costs.accesses[at].asm_line, finding.rule);
+                index.asm.signs.insert(costs.accesses[at].asm_line, finding.is_note);
             }
             if let Some(place) = &finding.source {
                 index
@@ -158,7 +159,7 @@ impl Index {
                     .entry(place.file.clone())
                     .or_default()
                     .signs
-                    .insert(place.line, finding.rule);
+                    .insert(place.line, finding.is_note);
             }
         }
         index

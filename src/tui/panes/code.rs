@@ -81,7 +81,7 @@ pub fn draw(
         }
         let sign = match gutter.signs.get(&row.number) {
             _ if others.contains(&row.number) => ("◆", theme.ui.unsure),
-            Some(&rule) => findings::sign(rule, theme),
+            Some(&is_note) => findings::sign(is_note, theme),
             None => (" ", Style::new()),
         };
         let number =

@@ -9,14 +9,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::popups::popup;
 use super::{draw_lines, fitted, row_mark};
-use crate::inspection::{Finding, Rule};
+use crate::inspection::Finding;
 use crate::text::printable;
 use crate::tui::app::App;
 use crate::tui::theme::Theme;
 
 /// A warning's sign, or a note's, and its style.
-pub fn sign(rule: Rule, theme: &Theme) -> (&'static str, Style) {
-    if rule.is_note() { ("·", theme.ui.faint) } else { ("!", theme.ui.poor) }
+pub fn sign(is_note: bool, theme: &Theme) -> (&'static str, Style) {
+    if is_note { ("·", theme.ui.faint) } else { ("!", theme.ui.poor) }
 }
 
 /// About how many lines `explain` takes at this width.
@@ -27,7 +27,7 @@ pub fn height(finding: &Finding, width: u16) -> u16 {
 }
 
 pub fn explain(frame: &mut Frame<'_>, area: Rect, finding: &Finding, theme: &Theme) {
-    let (sign, style) = sign(finding.rule, theme);
+    let (sign, style) = sign(finding.is_note, theme);
     let lines = vec![
         Line::from(vec![
             Span::styled(format!("{sign} {}  ", finding.rule), style),
@@ -58,7 +58,7 @@ pub fn list(frame: &mut Frame<'_>, area: Rect, app: &App, theme: &Theme, cursor:
         Layout::vertical([Constraint::Fill(1), Constraint::Length(below)]).areas(first.union(rest));
     let row = |(index, finding): (usize, &Finding)| {
         let ((mark, style), (sign, severity)) =
-            (row_mark(theme, index == cursor, false), sign(finding.rule, theme));
+            (row_mark(theme, index == cursor, false), sign(finding.is_note, theme));
         let line = finding.source.as_ref().map_or(String::new(), |place| place.line.to_string());
         let message = fitted(&finding.message, usize::from(rows.width).saturating_sub(28));
         Line::from(vec![

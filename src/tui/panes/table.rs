@@ -124,7 +124,12 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> 
         .map(|finding| findings::height(finding, area.width))
         .filter(|whole| whole + 7 <= area.height);
     let brief = finding.as_ref().filter(|_| whole.is_none()).map(|finding| {
-        format!("{} {}: {}", findings::sign(finding.rule, theme).0, finding.rule, finding.message)
+        format!(
+            "{} {}: {}",
+            findings::sign(finding.is_note, theme).0,
+            finding.rule,
+            finding.message
+        )
     });
     let remark = remark.or(brief);
     let height = usize::from(area.height)
