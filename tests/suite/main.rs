@@ -1,6 +1,8 @@
 //! Tests of the `ptxwatch` binary, as a user runs it. `scripts/test` installs the tools they need.
 
 mod amd;
+mod amd_decoder;
+mod arguments;
 mod config;
 mod copies;
 mod copies_run;
@@ -12,17 +14,25 @@ mod faults;
 mod findings;
 mod formats;
 mod fusion;
+mod gate;
+mod guesses;
+mod headers;
 mod launches;
+mod limits;
 mod links;
 mod opencl;
 mod oracle;
 mod pairing;
 mod precompiled;
+mod ptx_decoder;
+mod sampling;
 mod screen;
+mod security;
 mod spirv;
 mod support;
 mod sycl;
 mod terminal;
+mod tool_output;
 mod triage;
 mod triton;
 mod watching;

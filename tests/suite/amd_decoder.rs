@@ -1,0 +1,1 @@
+//! What single AMDGCN instructions mean.

@@ -1,0 +1,1 @@
+//! The types and fields of a kernel's arguments.

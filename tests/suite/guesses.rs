@@ -1,0 +1,1 @@
+//! Guessed launches reach the work, and raise no warning by themselves.

@@ -1,0 +1,1 @@
+//! Sampled totals beside those of every warp.

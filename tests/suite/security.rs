@@ -1,0 +1,1 @@
+//! Opening a stranger's file runs nothing, and shows only its own source.
