@@ -107,11 +107,15 @@ impl Request {
     }
 
     pub fn pipeline(&self) -> Pipeline {
-        if self.options.stock { Pipeline::Stock } else { Pipeline::Vectorized }
+        self.options.pipeline()
     }
 }
 
 impl Options {
+    pub fn pipeline(&self) -> Pipeline {
+        if self.stock { Pipeline::Stock } else { Pipeline::Vectorized }
+    }
+
     /// `-I` before a project's own flags and `-D` after them, so that both win.
     pub fn preprocessor_flags(&self, of_project: Vec<OsString>) -> Vec<OsString> {
         let includes = self.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]);

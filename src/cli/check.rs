@@ -1,5 +1,6 @@
 //! `ptxwatch check`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -9,12 +10,18 @@ use crate::diagnostic::Failure;
 use crate::report::baseline::Baseline;
 use crate::report::{self, Verdict};
 use crate::request::Options;
-use crate::text::{self, counted};
+use crate::text::{self, counted, grouped};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
     Sarif,
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
+    let text = text::read(path)
+        .map_err(|cause| Failure::of_file(path, format!("cannot read it: {cause}")))?;
+    Baseline::parse(path, &text)
 }
 
 pub fn run(
@@ -23,47 +30,52 @@ pub fn run(
     baseline: Option<&Path>,
     format: Format,
 ) -> anyhow::Result<Status> {
-    let read = |path: &Path| {
-        Baseline::parse(
-            path,
-            &text::read(path)
-                .map_err(|cause| Failure::of_file(path, format!("cannot read it: {cause}")))?,
-        )
-    };
-    let baseline = baseline.map(read).transpose()?;
-    let (files, mut is_whole) = survey::run(paths, options)?;
+    let baseline = baseline.map(read_baseline).transpose()?;
+    let (mut files, mut is_whole) = survey::run(paths, options, baseline.as_ref())?;
+    // A file may be named twice, or lie in a folder that is named too.
+    let mut seen = HashSet::new();
+    files.retain(|file| file.build.file.canonicalize().map_or(true, |real| seen.insert(real)));
+
     let mut verdicts: Vec<Verdict> = Vec::new();
     for file in &files {
-        if baseline.as_ref().is_some_and(|baseline| !baseline.has(&file.build.file)) {
-            let path = file.build.file.display();
-            super::complain(&format!(
-                "{path}: note: it is not in the baseline, so only its warnings count"
-            ));
-        }
-        match baseline.as_ref().map(|baseline| baseline.regressions(file)) {
-            None => {
-                verdicts.extend(file.verdicts().filter(|verdict| verdict.severity == "warning"))
+        match baseline.as_ref().map(|baseline| baseline.compare(file, options.pipeline())) {
+            None => verdicts.extend(file.verdicts().filter(Verdict::fails)),
+            Some(Ok(comparison)) => {
+                for remark in comparison.remarks {
+                    super::complain(&format!("{}: note: {remark}", file.build.file.display()));
+                }
+                verdicts.extend(comparison.regressions);
             }
-            Some(Ok(regressions)) => verdicts.extend(regressions),
             Some(Err(failure)) => {
                 super::complain(&failure.to_string());
                 is_whole = false;
             }
         }
+        verdicts.extend(file.verdicts().filter(|own| own.id == "not-analysed"));
     }
-    let kernels = counted(files.iter().map(|file| file.kernels.len() as u64).sum(), "kernel");
-    let found =
-        counted(verdicts.len() as u64, if baseline.is_some() { "regression" } else { "warning" });
+
+    let failures = verdicts.iter().filter(|verdict| verdict.fails()).count();
+    let kernels = files.iter().map(|file| file.kernels.len() as u64).sum();
+    let mut summary = format!(
+        "{} in {}",
+        counted(failures as u64, if baseline.is_some() { "regression" } else { "warning" }),
+        counted(kernels, "kernel")
+    );
+    let unanalysed = files.iter().flat_map(|file| &file.kernels).filter(|kernel| {
+        kernel.costs.findings.iter().any(|finding| finding.rule.to_string() == "not-analysed")
+    });
+    if let count @ 1.. = unanalysed.count() as u64 {
+        summary += &format!(", {} of them not analysed", grouped(count));
+    }
     super::print(&match format {
         Format::Text => {
-            String::from_iter(verdicts.iter().map(report::verdict_lines))
-                + &format!("{found} in {kernels}\n")
+            String::from_iter(verdicts.iter().map(report::verdict_lines)) + &summary + "\n"
         }
         Format::Sarif => report::sarif(&verdicts),
     })?;
-    Ok(match (is_whole, verdicts.is_empty()) {
+    Ok(match (is_whole, failures) {
         (false, _) => Status::BadInput,
-        (true, false) => Status::CheckFailed,
-        (true, true) => Status::Done,
+        (true, 0) => Status::Done,
+        (true, _) => Status::CheckFailed,
     })
 }

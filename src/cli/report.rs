@@ -7,7 +7,7 @@ use crate::report::{self, Format};
 use crate::request::Options;
 
 pub fn run(paths: &[PathBuf], options: &Options, format: Format) -> anyhow::Result<Status> {
-    let (files, is_whole) = survey::run(paths, options)?;
+    let (files, is_whole) = survey::run(paths, options, None)?;
     if !files.is_empty() {
         super::print(&report::render(format, &files, paths.len() > 1 || paths[0].is_dir()))?;
     }

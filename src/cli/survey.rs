@@ -12,6 +12,7 @@ use crate::diagnostic::Failure;
 use crate::inspect::{Compiled, Inspector};
 use crate::launch::LaunchFlags;
 use crate::measure::{Effort, Watch};
+use crate::report::baseline::Baseline;
 use crate::report::{FileReport, KernelReport};
 use crate::request::{Language, Options, Request};
 use crate::text;
@@ -52,14 +53,19 @@ fn progress_bar(is_shown: bool, length: usize, noun: &str) -> ProgressBar {
 }
 
 /// The files that could be inspected, and whether that is all of them. The rest are complained of.
-pub fn run(paths: &[PathBuf], options: &Options) -> anyhow::Result<(Vec<FileReport>, bool)> {
+/// With a `baseline`, each is costed as it was there too.
+pub fn run(
+    paths: &[PathBuf],
+    options: &Options,
+    baseline: Option<&Baseline>,
+) -> anyhow::Result<(Vec<FileReport>, bool)> {
     super::clear_up_on_signal()?;
     let files = Vec::from_iter(paths.iter().flat_map(|path| files_of(path)));
     let of_files = progress_bar(files.len() > 1, files.len(), "files");
     let of_warps = progress_bar(files.len() == 1 && options.all_warps, 0, "warps");
     let inspect_file = |inspector: &mut Inspector, file: Result<PathBuf, Failure>| {
         let report = file.and_then(|file| {
-            inspect(inspector, &Request { file, options: options.clone() }, &of_warps)
+            inspect(inspector, &Request { file, options: options.clone() }, baseline, &of_warps)
         });
         of_files.inc(1);
         report
@@ -80,26 +86,28 @@ pub fn run(paths: &[PathBuf], options: &Options) -> anyhow::Result<(Vec<FileRepo
 fn inspect(
     inspector: &mut Inspector,
     request: &Request,
+    baseline: Option<&Baseline>,
     bar: &ProgressBar,
 ) -> Result<FileReport, Failure> {
     let cancel = Cancel::default();
     let translated = inspector.translate(request, &cancel)?;
+    let asked = request.pipeline();
+    let pipeline = baseline.map_or(asked, |baseline| baseline.pipeline(&request.file, asked));
     let (compiled, launches) = rayon::join(
-        || inspector.compile(request, &translated, request.pipeline(), &cancel),
+        || inspector.compile(request, &translated, pipeline, &cancel),
         || translated.launches(&cancel),
     );
     let compiled = compiled?;
     let twin = compiled
         .build
         .has_twin
-        .then(|| inspector.compile(request, &translated, request.pipeline().other(), &cancel))
+        .then(|| inspector.compile(request, &translated, pipeline.other(), &cancel))
         .transpose()?;
     inspector.try_remedies(request, &compiled, &cancel);
 
     let effort = if request.options.all_warps { Effort::AllWarps } else { Effort::Sampled };
-    let costs = |compiled: &Compiled, kernel: usize| {
-        let plan =
-            compiled.plan(kernel, &compiled.late(kernel, LaunchFlags::default(), &launches))?;
+    let costs = |compiled: &Compiled, kernel: usize, flags: &LaunchFlags| {
+        let plan = compiled.plan(kernel, &compiled.late(kernel, flags.clone(), &launches))?;
         bar.inc_length(plan.launch.warps());
         Ok::<_, Failure>(compiled.costs(
             kernel,
@@ -108,19 +116,23 @@ fn inspect(
             Watch { cancel: &cancel, progress: &|warps| bar.inc(warps) },
         ))
     };
-    let of_kernel = |&kernel: &usize| {
+    let with_twin = |kernel: usize, flags: LaunchFlags| {
         let (twin, own) = rayon::join(
-            || twin.as_ref().map(|twin| costs(twin, kernel)).transpose(),
-            || costs(&compiled, kernel),
+            || twin.as_ref().map(|twin| costs(twin, kernel, &flags)).transpose(),
+            || costs(&compiled, kernel, &flags),
         );
         let (twin, own) = (twin?, own?);
         let costs =
             twin.as_ref().map(|twin| compiled.beside_twin(kernel, &own, twin)).unwrap_or(own);
-        Ok(KernelReport {
-            kernel: compiled.build.kernels[kernel].clone(),
-            costs: Arc::new(costs),
-            twin: twin.map(Arc::new),
-        })
+        Ok::<_, Failure>((Arc::new(costs), twin.map(Arc::new)))
+    };
+    let of_kernel = |&index: &usize| {
+        let (costs, twin) = with_twin(index, LaunchFlags::default())?;
+        let kernel = compiled.build.kernels[index].clone();
+        let launch = baseline.and_then(|own| own.launch(&compiled.build, &kernel, &costs));
+        // The comparison allows for a launch that today's code refuses.
+        let as_in_baseline = launch.and_then(|launch| Some(with_twin(index, launch).ok()?.0));
+        Ok(KernelReport { kernel, costs, twin, as_in_baseline })
     };
     let kernels: Vec<Result<_, Failure>> = compiled.selected.par_iter().map(of_kernel).collect();
     Ok(FileReport {

@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Failure};
 use crate::launch::HostLaunch;
 use crate::launch::comment::{self, Comment};
 use crate::lower::{Input, libraries};
-use crate::request::{Language, Request};
+use crate::request::{Headers, Language, Request};
 use crate::source_line::UserLines;
 use crate::text;
 use cuda::host::HostPass;
@@ -31,6 +31,8 @@ pub struct Translated {
     pub text: Option<String>,
     /// The front end and its version. IR has none.
     pub compiler: Option<String>,
+    /// The CUDA or HIP headers that clang was given.
+    pub header_set: Option<Headers>,
     /// Without one, the product's own.
     pub arch: Option<Arch>,
     pub comments: Vec<Comment>,
@@ -162,6 +164,7 @@ impl Translated {
             product,
             text: None,
             compiler: None,
+            header_set: None,
             arch: None,
             comments,
             warnings,

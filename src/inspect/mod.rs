@@ -9,7 +9,7 @@ mod remedies;
 mod rows;
 mod totals;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use compiled::{Compiled, Late};
@@ -21,7 +21,7 @@ use crate::front::{self, Product, Translated};
 use crate::inspection::{Build, Pipeline, SourceFile};
 use crate::isa::Assembly;
 use crate::lower::{Job, Lowered, Lowerer};
-use crate::request::{Language, Request};
+use crate::request::{Headers, Language, Request};
 use crate::text;
 
 #[derive(Default)]
@@ -180,6 +180,7 @@ fn describe(
         } else {
             Pipeline::Stock
         },
+        built_with: built_with(translated, lowered),
         has_twin: lowered.is_some_and(|lowered| lowered.has_copies),
         kernels: kernels::describe(module, &asm, lowered, &sources),
         warnings: translated.warnings.clone(),
@@ -189,6 +190,20 @@ fn describe(
         asm,
         ..Build::default()
     }
+}
+
+fn built_with(translated: &Translated, lowered: Option<&Lowered>) -> BTreeMap<String, String> {
+    let headers = translated
+        .header_set
+        .map(|set| if set == Headers::Builtin { "builtin" } else { "toolkit" });
+    let passes = match &translated.product {
+        Product::Ir { passes, .. } => Some(passes.as_deref().unwrap_or("none")),
+        Product::Assembly(..) => None,
+    };
+    [("headers", headers), ("llvm", lowered.map(|own| &*own.llvm_version)), ("passes", passes)]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())))
+        .collect()
 }
 
 /// The files that can be read. `compiled` is one whose text must be the one that was compiled.

@@ -1,6 +1,6 @@
 //! What a file compiled to. Lines count from 1.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -25,6 +25,8 @@ pub struct Build {
     pub arch: Arch,
     pub compiler: String,
     pub pipeline: Pipeline,
+    /// What else decides the code: `headers`, `llvm` and `passes`, where they apply.
+    pub built_with: BTreeMap<String, String>,
     /// Whether the other pipeline may give other code.
     pub has_twin: bool,
     /// In a preview, the symbol of the one kernel that has its code.

@@ -1,12 +1,13 @@
 //! The JSON format of `docs/json.md`. It has types of its own, so that no rename inside changes it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use clap::ValueEnum;
 use serde::Serialize;
 
 use super::KernelReport;
 use crate::diagnostic::Place;
-use crate::inspection::{self, Build, Certainty, Costs, Unit};
+use crate::inspection::{self, Build, Certainty, Costs, Provenance, Rule, Setting, Unit};
 
 pub const SCHEMA: u32 = 1;
 
@@ -17,6 +18,8 @@ struct Report<'a> {
     arch: String,
     compiler: &'a str,
     pipeline: String,
+    built_with: &'a BTreeMap<String, String>,
+    rules: Vec<String>,
     kernels: Vec<Kernel<'a>>,
 }
 
@@ -24,7 +27,7 @@ struct Report<'a> {
 struct Kernel<'a> {
     name: &'a str,
     display_name: &'a str,
-    launch: Launch,
+    launch: Launch<'a>,
     assumptions: Vec<String>,
     warps: Warps,
     accesses: Vec<Access<'a>>,
@@ -36,9 +39,17 @@ struct Kernel<'a> {
 }
 
 #[derive(Serialize)]
-struct Launch {
+struct Launch<'a> {
     grid: [u32; 3],
     block: [u32; 3],
+    arguments: Vec<Argument<'a>>,
+}
+
+#[derive(Serialize)]
+struct Argument<'a> {
+    name: &'a str,
+    value: &'a str,
+    guessed: bool,
 }
 
 #[derive(Serialize)]
@@ -192,11 +203,21 @@ fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a
     totals.iter().map(total).collect()
 }
 
+fn argument(
+    Setting { name, is_argument, value, provenance, .. }: &Setting,
+) -> Option<Argument<'_>> {
+    is_argument.then(|| Argument { name, value, guessed: *provenance == Provenance::Guess })
+}
+
 fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport) -> Kernel<'a> {
     Kernel {
         name: &kernel.symbol,
         display_name: &kernel.display_name,
-        launch: Launch { grid: costs.grid, block: costs.block },
+        launch: Launch {
+            grid: costs.grid,
+            block: costs.block,
+            arguments: costs.settings.iter().filter_map(argument).collect(),
+        },
         assumptions: costs.assumptions(),
         warps: Warps {
             run: costs.warps_run,
@@ -220,6 +241,8 @@ pub fn render(build: &Build, kernels: &[KernelReport]) -> String {
         arch: build.arch.to_string(),
         compiler: &build.compiler,
         pipeline: build.pipeline.to_string(),
+        built_with: &build.built_with,
+        rules: Rule::value_variants().iter().map(Rule::to_string).collect(),
         kernels: kernels.iter().map(kernel).collect(),
     };
     serde_json::to_string(&report).expect("every key is a string") + "\n"

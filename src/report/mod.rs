@@ -41,6 +41,8 @@ pub struct KernelReport {
     pub costs: Arc<Costs>,
     /// Under the other pipeline, where that gives other code.
     pub twin: Option<Arc<Costs>>,
+    /// Under a baseline's launch, where that is of another size.
+    pub as_in_baseline: Option<Arc<Costs>>,
 }
 
 /// A finding, or a cost that rose, with all that is needed to name it alone.
@@ -48,9 +50,16 @@ pub struct Verdict {
     pub id: String,
     pub severity: &'static str,
     pub place: Place,
+    columns: sarif::Columns,
     pub kernel: String,
     pub message: String,
     pub fix: String,
+}
+
+impl Verdict {
+    pub fn fails(&self) -> bool {
+        self.severity == "warning"
+    }
 }
 
 impl KernelReport {
@@ -66,29 +75,32 @@ impl KernelReport {
         .join(" · ")
     }
 
-    fn place(&self, build: &Build, source: Option<&Place>, asm_line: u32) -> Place {
+    /// A warning that is yet to be given its words.
+    fn warning_at(&self, build: &Build, source: Option<&Place>, asm_line: u32) -> Verdict {
         let of_file = || {
-            Place::new(
-                &build.file,
-                if build.ir.is_none() && !build.is_by_nvcc() { asm_line } else { 0 },
-                0,
-            )
+            let is_ready = build.ir.is_none() && !build.is_by_nvcc();
+            Place::new(&build.file, if is_ready { asm_line } else { 0 }, 0)
         };
-        source.or(self.kernel.source.as_ref()).cloned().unwrap_or_else(of_file)
+        let place = source.or(self.kernel.source.as_ref()).cloned().unwrap_or_else(of_file);
+        Verdict {
+            id: String::new(),
+            severity: "warning",
+            columns: sarif::Columns::of(build, &place),
+            place,
+            kernel: self.kernel.display_name.clone(),
+            message: String::new(),
+            fix: String::new(),
+        }
     }
 
     fn verdict(&self, build: &Build, finding: &Finding) -> Verdict {
+        let asm_line = finding.accesses.first().map_or(0, |&at| self.costs.accesses[at].asm_line);
         Verdict {
             id: finding.rule.to_string(),
             severity: finding.severity(),
-            place: self.place(
-                build,
-                finding.source.as_ref(),
-                self.costs.accesses[finding.accesses[0]].asm_line,
-            ),
-            kernel: self.kernel.display_name.clone(),
             message: finding.message.clone(),
             fix: finding.fix.clone(),
+            ..self.warning_at(build, finding.source.as_ref(), asm_line)
         }
     }
 }

@@ -68,7 +68,9 @@ pub fn finding_lines(finding: &Finding) -> [String; 3] {
     ]
 }
 
-pub fn verdict_lines(Verdict { id, severity, place, kernel, message, fix }: &Verdict) -> String {
+pub fn verdict_lines(
+    Verdict { id, severity, place, kernel, message, fix, .. }: &Verdict,
+) -> String {
     let fix = if fix.is_empty() { String::new() } else { format!("  fix: {fix}\n") };
     printable(&format!("{place}: {severity}: {id} in {kernel}\n  {message}\n{fix}"))
 }

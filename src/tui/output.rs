@@ -108,6 +108,7 @@ impl App {
             kernel: self.current_kernel()?.clone(),
             costs: self.costs()?.clone(),
             twin: self.twin_costs().cloned(),
+            as_in_baseline: None,
         };
         Some(report::render(
             format,

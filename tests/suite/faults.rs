@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::*;
 use crate::terminal::Terminal;
-use crate::watching::{children_of, save_by_rename};
+use crate::watching::save_by_rename;
 
 #[test]
 fn a_limit_is_named_by_its_refusal() {

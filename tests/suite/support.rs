@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -202,6 +202,42 @@ pub const HANGING: &str = "[ \"$1\" = -dumpversion ] && echo 22.0.0 || exec slee
 
 pub fn signal(process: u32, signal: Signal) {
     kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
+}
+
+/// What no input below the stated limits may make a process take.
+pub const MOST_MIB: u64 = 512;
+
+pub fn children_of(process: u32) -> Vec<Pid> {
+    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten();
+    let lists: String = threads
+        .filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("children")).ok())
+        .collect();
+    lists.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().unwrap())).collect()
+}
+
+/// The most memory that a running ptxwatch, or its worker, has had so far. Compilers are not ours.
+pub fn peak_mib(process: u32) -> u64 {
+    let of = |process: u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.starts_with("Name:\tptxwatch\n").then_some(())?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let children = children_of(process).into_iter().map(|child| child.as_raw_pid() as u32);
+    children.chain([process]).filter_map(of).max().unwrap_or(0).div_ceil(1024)
+}
+
+/// Runs ptxwatch to its end, and returns its [`peak_mib`] too.
+pub fn with_peak_mib(command: &mut Command) -> (Output, u64) {
+    let piped = std::process::Stdio::piped;
+    let child = command.stdout(piped()).stderr(piped()).spawn().unwrap();
+    let (process, mut peak) = (child.id(), 0);
+    let running = std::thread::spawn(|| child.wait_with_output().unwrap());
+    while !running.is_finished() {
+        peak = peak.max(peak_mib(process));
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    assert!(peak > 0, "{command:?} ended before it could be measured");
+    (running.join().unwrap(), peak)
 }
 
 pub fn has_ended(process: &Pid) -> bool {

@@ -122,7 +122,8 @@ fn with_a_baseline_only_a_new_warning_or_a_higher_cost_fails() {
         ptxwatch("check", &scratch.path("k.ll"), &["new.ll", "--baseline=../old.json"]);
     let ended = from_below.current_dir(scratch.path("below")).output().unwrap();
     assert!(String::from_utf8(ended.stdout).unwrap().contains("higher-cost in k"));
-    assert!(ended.stderr.starts_with(b"new.ll: note: it is not in the baseline"));
+    let notes = String::from_utf8(ended.stderr).unwrap();
+    assert!(notes.contains("new.ll: note: it is not in the baseline"), "{notes}");
 
     assert!(
         run(&scratch, "check k.ll --baseline old.json --arch sm_90")

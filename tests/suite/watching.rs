@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 
 use crate::support::*;
 use crate::terminal::Terminal;
@@ -17,14 +17,6 @@ pub fn save_by_rename(file: &Path, text: &str) {
     let draft = file.with_extension("swap");
     fs::write(&draft, text).unwrap();
     fs::rename(draft, file).unwrap();
-}
-
-pub fn children_of(process: u32) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
-    let lists: String = threads
-        .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok())
-        .collect();
-    lists.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().unwrap())).collect()
 }
 
 #[test]

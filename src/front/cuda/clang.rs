@@ -164,6 +164,7 @@ pub fn translate(
         compiler: Some(format!("clang {}", clang.version)),
         warnings: Diagnostic::parse_all(&printed.errors),
         headers: read,
+        header_set: Some(headers),
         precompiled: to_build.map(Arc::new),
         host: Some(host_pass(clang, unit, folder_of(headers), &options.flags)),
         ..Translated::of(Product::Ir { input: Input::Bitcode(bitcode), passes, library })
