@@ -16,6 +16,7 @@ const OF_PTX: &[(&str, &str)] = &[
     ("async", "does not wait, and uses no registers"),
     ("bulk", "one block of bytes, by the copy engine"),
     ("tensor", "a tensor map gives the addresses"),
+    ("multimem", "on the copy that each GPU holds"),
     ("tex tld4 suld sust", "through the texture unit"),
     ("nc", "through the read-only path, so nothing may write it meanwhile"),
     ("volatile", "never merged, moved or dropped"),
@@ -65,13 +66,19 @@ pub fn explain(access: &Access) -> String {
         Space::Local => "scratch memory, the lane's stack",
         Space::Const => "constant memory",
         Space::Scalar => "the scalar cache",
+        Space::Tensor => "tensor memory",
         Space::Unknown => "a memory that is not known",
     };
     let each = if access.space == Space::Scalar { "for the whole wave" } else { "a lane" };
+    let amount = match bytes {
+        0 => "an unknown amount".to_owned(),
+        _ => format!("{bytes} B {each}"),
+    };
     let mut parts = vec![match access.direction {
-        Direction::Load => format!("loads {bytes} B {each} from {place}"),
-        Direction::Store => format!("stores {bytes} B {each} to {place}"),
-        Direction::Atomic => format!("changes {bytes} B {each} of {place} in one step"),
+        Direction::Load => format!("loads {amount} from {place}"),
+        Direction::Store => format!("stores {amount} to {place}"),
+        Direction::Atomic => format!("changes {amount} of {place} in one step"),
+        Direction::Prefetch => format!("asks for {place} to be brought into a cache"),
     }];
     let words: Vec<&str> =
         if is_ptx { opcode.split('.').collect() } else { access.text.split(['_', ' ']).collect() };

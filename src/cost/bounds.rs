@@ -33,7 +33,13 @@ pub fn of(rule: Rule, request: &Request<'_>) -> Cost {
         _ => unpaired.count(request.addresses, lanes.may).1,
     };
     let high = if is_one_kind { high } else { high.min(worst(rule, lanes.may)) };
-    Cost::between(low.into_iter().fold(1, u32::max), high, ideal)
+    let cost = Cost::between(low.into_iter().fold(1, u32::max), high, ideal);
+    if is_whole {
+        return cost;
+    }
+    // Fewer lanes have a smaller ideal.
+    let ideal_low = rule.count(request.addresses, least).1.clamp(1, cost.low).min(cost.ideal);
+    Cost { ideal_low, ..cost }
 }
 
 /// The cost and ideal of the common `lanes` at each base that could make a difference.

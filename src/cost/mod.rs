@@ -11,7 +11,7 @@ mod shapes;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::{Hardware, Vendor};
-use crate::isa::{Direction, Mask, Shape, Site, Space, first_lanes, lanes_of};
+use crate::isa::{Direction, Mask, Shape, Site, Space, address, first_lanes, lanes_of};
 use crate::warp::Request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ const SCALAR_LINE: u64 = 64;
 impl Unit {
     pub fn of(space: Space, vendor: Vendor) -> Unit {
         match space {
-            Space::Shared => vendor.pick(Unit::Wavefronts, Unit::Passes),
+            Space::Shared | Space::Tensor => vendor.pick(Unit::Wavefronts, Unit::Passes),
             Space::Scalar => Unit::ScalarLines,
             Space::Const => vendor.pick(Unit::Passes, Unit::Lines),
             Space::Global | Space::Local | Space::Unknown => {
@@ -48,15 +48,20 @@ impl Unit {
 pub struct Cost {
     pub low: u32,
     pub high: u32,
-    /// Goes with `high`.
+    /// Goes with `high`. Where the size of what is moved is not known, it is the least possible.
     pub ideal: u32,
+    /// The ends of the ideal, which differ where it is not known how many bytes are moved.
+    pub ideal_low: u32,
+    pub ideal_high: u32,
     /// Why `low` and `high` differ, where the addresses are not the reason.
     pub caveat: Option<&'static str>,
 }
 
 impl Cost {
     fn between(low: u32, high: u32, ideal: u32) -> Cost {
-        Cost { low, high: high.max(low), ideal: ideal.min(high.max(low)), caveat: None }
+        let high = high.max(low);
+        let ideal = ideal.min(high);
+        Cost { low, high, ideal, ideal_low: ideal, ideal_high: ideal, caveat: None }
     }
 
     fn at_least(self, high: u32, caveat: &'static str) -> Cost {
@@ -165,6 +170,12 @@ fn of_any(site: &Site, request: &Request<'_>) -> Cost {
     let rule = Rule::new(site, request.space, request.hardware);
     let by_lanes = || bounds::of(rule, request);
     match site.shape {
+        Shape::Lanes if site.may_be_remote && spans_blocks(request) => {
+            let why = "its lanes reach several blocks of the cluster, for which no counting rule is published";
+            let cost = by_lanes();
+            let high = cost.high.max(request.lanes.may.count_ones());
+            Cost { low: cost.ideal_low, high, caveat: Some(why), ..cost }
+        }
         Shape::Lanes if (site.direction, request.space) == (Direction::Atomic, Space::Shared) => {
             let serial =
                 banks::deepest_without_broadcast(rule, request.addresses, request.lanes.may);
@@ -175,13 +186,21 @@ fn of_any(site: &Site, request: &Request<'_>) -> Cost {
             let caveat = Some(
                 "it is not known which memory this is in, and shared memory takes none of these",
             );
-            Cost { low: 0, caveat, ..by_lanes() }
+            Cost { low: 0, ideal_low: 0, caveat, ..by_lanes() }
         }
         Shape::Lanes | Shape::Matrices(_) => by_lanes(),
+        Shape::Unpublished(why) => Cost { caveat: Some(why), ..by_lanes() },
         Shape::Pair(_) => {
             site.parts(request.addresses).iter().fold(Cost::between(0, 0, 0), |sum, addresses| {
                 let half = bounds::of(rule, &Request { addresses, ..*request });
-                Cost::between(sum.low + half.low, sum.high + half.high, sum.ideal + half.ideal)
+                Cost {
+                    ideal_low: sum.ideal_low + half.ideal_low,
+                    ..Cost::between(
+                        sum.low + half.low,
+                        sum.high + half.high,
+                        sum.ideal + half.ideal,
+                    )
+                }
             })
         }
         Shape::AsyncLanes => {
@@ -192,9 +211,22 @@ fn of_any(site: &Site, request: &Request<'_>) -> Cost {
         Shape::Tile { rows, row_elements, element_bits, as_matrices } => {
             shapes::tile(request, rows, row_elements, element_bits, as_matrices)
         }
-        Shape::Bulk => shapes::bulk(request),
-        Shape::Hidden { most, why } => Cost { low: 0, high: most, ideal: most, caveat: Some(why) },
+        Shape::Bulk { most } => shapes::bulk(request, most),
+        Shape::Hidden { most, why } => shapes::hidden(request, site.bytes, most, why),
+        Shape::HiddenLanes { most, why } => {
+            shapes::hidden(request, site.bytes, most * request.lanes.may.count_ones(), why)
+        }
     }
+}
+
+/// Whether the lanes are known to address the shared memory of more than one block.
+fn spans_blocks(request: &Request<'_>) -> bool {
+    let mut ranks =
+        lanes_of(request.lanes.may).map(|lane| request.addresses[lane] & address::RANKS);
+    let first = ranks.next();
+    request.space == Space::Shared
+        && request.unknown == request.common
+        && ranks.any(|rank| Some(rank) != first)
 }
 
 /// The most lanes that are known to be on one address.

@@ -7,8 +7,10 @@ use crate::warp::Request;
 
 const WAVEFRONT_BYTES: u64 = 128;
 
-/// No copy is larger than the largest chip's shared memory.
-const MOST_BULK_BYTES: u64 = 228 * 1024;
+/// The bytes that one sector or one wavefront can hold.
+fn unit_bytes(space: Space) -> u64 {
+    if space == Space::Shared { WAVEFRONT_BYTES } else { SECTOR }
+}
 
 /// `wmma.load` and `wmma.store`. The manual requires a 32-byte aligned address, so an unknown one
 /// costs as any other.
@@ -21,8 +23,7 @@ pub fn tile(
 ) -> Cost {
     let row_bytes = (row_elements * element_bits).div_ceil(8);
     let is_shared = request.space == Space::Shared;
-    let dense =
-        (rows * row_bytes).div_ceil(if is_shared { WAVEFRONT_BYTES } else { SECTOR } as u32);
+    let dense = (rows * row_bytes).div_ceil(unit_bytes(request.space) as u32);
     let most = (rows * row_elements).min(rows * row_bytes);
     let Some(stride) = request.extent else { return Cost::between(1, most, dense) };
 
@@ -57,23 +58,33 @@ pub fn tile(
         .at_least(most, "ptxas chooses how to split a wmma fragment into accesses")
 }
 
-/// `cp.async.bulk`, whose addresses and size are multiples of 16.
-pub fn bulk(request: &Request<'_>) -> Cost {
-    let unit = if request.space == Space::Shared { WAVEFRONT_BYTES } else { SECTOR };
-    let (least, most) = request.extent.map_or((16, MOST_BULK_BYTES), |size| {
-        (size.min(MOST_BULK_BYTES), size.min(MOST_BULK_BYTES))
-    });
-    let spanned = |lane: usize| {
-        let skew = if request.unknown >> lane & 1 != 0 {
-            unit - 16
-        } else {
-            request.addresses[lane] % unit
-        };
-        (skew + most).div_ceil(unit) as u32
-    };
-    let high = lanes_of(request.lanes.may).map(spanned).sum();
-    let low = least.div_ceil(unit) as u32 * request.lanes.sure.count_ones().max(1);
+/// `cp.async.bulk` and `st.bulk`, whose addresses are multiples of 16 and of 8.
+pub fn bulk(request: &Request<'_>, most_bytes: u32) -> Cost {
+    let (unit, lanes) = (unit_bytes(request.space), request.lanes);
+    let (least, most) = request.extent.map_or((0, most_bytes.into()), |size| (size, size));
+    let units = |bytes: u64| bytes.min(1 << 24).div_ceil(unit) as u32;
+    let skew =
+        |lane: usize| (request.unknown >> lane & 1 == 0).then(|| request.addresses[lane] % unit);
+    let high = lanes_of(lanes.may).map(|lane| units(skew(lane).unwrap_or(unit - 8) + most)).sum();
+    let at_least = |lane| units(skew(lane).filter(|_| least > 0).unwrap_or(0) + least);
+    let low = lanes_of(lanes.sure).map(at_least).sum::<u32>().max(units(least));
+    let ideal_low = units(least) * lanes.sure.count_ones().max(1);
+    let ideal_high = units(most) * lanes.may.count_ones();
+    let ideal = if request.extent.is_some() { ideal_high } else { ideal_low };
     let caveat =
         Some("a bulk copy goes through the copy engine, for which no counting rule is published");
-    Cost { caveat, ..Cost::between(low, high, high) }
+    Cost { low, high, ideal, ideal_low, ideal_high, caveat }
+}
+
+/// A request whose addresses are not in the code. With `bytes` of 0, neither is its size.
+pub fn hidden(request: &Request<'_>, bytes: u32, most: u32, why: &'static str) -> Cost {
+    let unit = match request.space {
+        Space::Shared => WAVEFRONT_BYTES,
+        _ => request.hardware.granule,
+    };
+    let dense = |lanes: u32| (lanes * bytes).div_ceil(unit as u32).min(most);
+    let ideal = dense(request.lanes.may.count_ones());
+    let ideal_low = dense(request.lanes.sure.count_ones().max(1));
+    let ideal_high = if bytes == 0 { most } else { ideal };
+    Cost { low: 0, high: most, ideal, ideal_low, ideal_high, caveat: Some(why) }
 }

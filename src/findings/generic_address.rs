@@ -14,7 +14,8 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let generic = evidence.expressions().filter(|(total, access)| {
         is_generic(total.accesses[0])
             && !access.opcode().starts_with("buffer_")
-            && access.direction != Direction::Atomic
+            && matches!(access.direction, Direction::Load | Direction::Store)
+            && evidence.program.sites[evidence.site(total.accesses[0])].why_hidden().is_none()
     });
     let findings = generic.map(|(total, access)| {
         let origins = evidence

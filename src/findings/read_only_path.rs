@@ -9,7 +9,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let accesses = &evidence.costs.accesses;
     // A store that never ran, or that goes who knows where, may be to any buffer.
     let may_write_anywhere = |access: &Access| {
-        access.direction != Direction::Load
+        matches!(access.direction, Direction::Store | Direction::Atomic)
             && access.buffers.is_empty()
             && matches!(access.space, Space::Global | Space::Unknown)
             && !accesses.iter().any(|other| {

@@ -44,7 +44,7 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
                 lanes,
                 stride: stride(request.addresses, lanes).filter(|_| is_drawn),
                 cost: Range { low: cost.low.into(), high: cost.high.into() },
-                ideal: cost.ideal,
+                ideal: Range { low: cost.ideal_low.into(), high: cost.ideal_high.into() },
                 is_base_unknown: request.common & lanes != 0,
                 map: if is_drawn { map(site, request, lanes) } else { Map::None },
             };

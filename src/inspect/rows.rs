@@ -120,6 +120,7 @@ impl Names<'_> {
             requests_low: 0,
             cost: Range::default(),
             ideal: 0.0,
+            ideal_range: Range::default(),
             buffers: Vec::new(),
             lanes_per_address: None,
             fused_into: site.fused_into,
@@ -186,6 +187,8 @@ pub fn of<'m>(
                 requests_low: sum.sure_requests as u64,
                 cost: Range { low, high },
                 ideal: sum.ideal / sum.requests.max(1.0),
+                ideal_range: Range { low: sum.ideal_low, high: sum.ideal_high }
+                    .divided(sum.requests.max(1.0)),
                 buffers,
                 lanes_per_address: (sum.crowd > 0).then_some(sum.crowd),
                 worst_warp: sum.worst.1,

@@ -88,6 +88,10 @@ impl<'a> Totals<'a> {
             requests: sum(|tally| tally.requests) as u64,
             cost: Range { low: sum(|tally| tally.sure_low), high },
             ideal,
+            ideal_range: Range {
+                low: sum(|tally| tally.sure_ideal),
+                high: sum(|tally| tally.ideal_high),
+            },
             is_open: self.is_cut_short || parts.iter().any(|part| part.tally.open_loop.is_some()),
             excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
             share: high / self.of_unit[&unit].max(1.0),

@@ -73,6 +73,8 @@ pub struct Access {
     /// Means per request.
     pub cost: Range,
     pub ideal: f64,
+    /// What is shown: a range where it is not known how many bytes are moved.
+    pub ideal_range: Range,
     pub buffers: Vec<String>,
     pub lanes_per_address: Option<u32>,
     pub fused_into: Option<u32>,
@@ -91,6 +93,7 @@ pub struct Total {
     pub requests: u64,
     pub cost: Range,
     pub ideal: f64,
+    pub ideal_range: Range,
     pub excess: Range,
     /// Whether a loop of unknown length, or a run that was cut short, may add to it without bound.
     pub is_open: bool,
@@ -167,7 +170,7 @@ impl Costs {
                 "{cost}{} {unit} a {} ({other}ideal {})",
                 total.or_more(),
                 self.warp(),
-                self.per_warp(Range::exactly(total.ideal))
+                self.per_warp(total.ideal_range)
             )
         };
         self.by_unit.iter().map(describe).collect()
@@ -238,10 +241,6 @@ impl Total {
 }
 
 impl Range {
-    pub fn exactly(value: f64) -> Range {
-        Range { low: value, high: value }
-    }
-
     pub fn divided(self, by: f64) -> Range {
         Range { low: self.low / by, high: self.high / by }
     }

@@ -30,7 +30,7 @@ pub struct Detail {
     /// In bytes, where the lanes are evenly spaced.
     pub stride: Option<i64>,
     pub cost: Range,
-    pub ideal: u32,
+    pub ideal: Range,
     /// The map is drawn as if an unknown base were aligned.
     pub is_base_unknown: bool,
     pub map: Map,

@@ -19,13 +19,17 @@ pub const PACKET: u64 = 7 << REGION_BITS;
 /// An address whose state space depends on data.
 pub const SOME_SPACE: u64 = 8 << REGION_BITS;
 
+/// From this bit up, a shared address says how many ranks away in the cluster its block is.
+pub const RANK_SHIFT: u32 = 24;
+pub const RANKS: u64 = 0x7f << RANK_SHIFT;
+
 /// What turns an address within `space` into a generic one.
 pub fn window(space: Space) -> u64 {
     match space {
         Space::Shared => 1 << REGION_BITS,
         Space::Local => 2 << REGION_BITS,
         Space::Const => 3 << REGION_BITS,
-        Space::Global | Space::Scalar | Space::Unknown => 0,
+        Space::Global | Space::Scalar | Space::Unknown | Space::Tensor => 0,
     }
 }
 
@@ -54,8 +58,8 @@ pub fn region(address: u64) -> u64 {
 #[inline]
 pub fn buffer(program: &Program, space: Space, address: u64) -> Option<Buffer> {
     if window(space) != 0 {
-        let starts_before =
-            |v: &Variable| v.space == space && v.offset as i64 <= offset(address).max(0);
+        let at = offset(address).max(0) as u64 & if space == Space::Shared { !RANKS } else { !0 };
+        let starts_before = |v: &Variable| v.space == space && v.offset <= at;
         return program.variables.iter().rposition(starts_before).map(Buffer::Variable);
     }
     let number = region(address).checked_sub(FIRST_BUFFER)? as usize;

@@ -153,6 +153,7 @@ impl Builder {
             shape,
             fusable: None,
             fused_into: None,
+            may_be_remote: false,
         });
         self.push(Op::Access { site, at, extent });
         site

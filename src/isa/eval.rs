@@ -1,5 +1,8 @@
 //! The lane functions on known numbers.
 
+use std::cmp::Ordering;
+
+use super::rounding::{self, directed};
 use super::{Func, Kind, Relation, Rounding, Ty};
 
 /// `func` in every lane. The common functions get a loop of their own, which vectorizes.
@@ -110,7 +113,12 @@ fn integer(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
             let mut set = positions.filter(|&at| (0..32).contains(&at) && a >> at & 1 != 0);
             set.nth(nth.unsigned_abs().saturating_sub(1) as usize).unwrap_or(-1) as u64
         }
-        Func::FusedMulAdd | Func::Sqrt | Func::Round(_) | Func::Flush | Func::Unmodelled => 0,
+        Func::FusedMulAdd
+        | Func::Sqrt
+        | Func::Directed(..)
+        | Func::Round(_)
+        | Func::Flush
+        | Func::Unmodelled => 0,
     })
 }
 
@@ -122,8 +130,12 @@ fn float(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
         Func::Sub => x - y,
         Func::Mul => x * y,
         Func::Div => x / y,
+        // Of two zeros, the negative is the smaller.
+        Func::Min if x == y => std::cmp::min_by(x, y, f64::total_cmp),
+        Func::Max if x == y => std::cmp::max_by(x, y, f64::total_cmp),
         Func::Min => x.min(y),
         Func::Max => x.max(y),
+        Func::Directed(operation, way) => return rounding::compute(operation, way, ty, [a, b, c]),
         Func::Sqrt => x.sqrt(),
         Func::FusedMulAdd if ty.bits == 32 => (x as f32).mul_add(y as f32, z as f32).into(),
         Func::FusedMulAdd => x.mul_add(y, z),
@@ -137,7 +149,12 @@ fn float(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
         }
         Func::Convert(to, rounding) if to.kind == Kind::Float => {
             let nearest = to.float(to.float_bits(x));
-            return directed(nearest, nearest.total_cmp(&x), to, rounding);
+            return directed(
+                nearest,
+                nearest.partial_cmp(&x).unwrap_or(Ordering::Equal),
+                to,
+                rounding,
+            );
         }
         Func::Convert(to, rounding) => {
             return (whole(x, rounding) as i128).clamp(to.limits().0, to.limits().1) as u64;
@@ -158,17 +175,4 @@ fn whole(x: f64, rounding: Rounding) -> f64 {
 fn to_float(number: i128, to: Ty, rounding: Rounding) -> u64 {
     let nearest = if to.bits == 32 { (number as f32).into() } else { number as f64 };
     directed(nearest, (nearest as i128).cmp(&number), to, rounding)
-}
-
-/// The float `nearest`, or its neighbour if it lies on the wrong `side` of the exact value.
-fn directed(nearest: f64, side: std::cmp::Ordering, ty: Ty, rounding: Rounding) -> u64 {
-    let is_larger_in_size = side.is_gt() == nearest.is_sign_positive();
-    let is_wrong = match rounding {
-        Rounding::Nearest => false,
-        Rounding::Zero => side.is_ne() && is_larger_in_size,
-        Rounding::Down => side.is_gt(),
-        Rounding::Up => side.is_lt(),
-    };
-    let step = if is_larger_in_size { -1 } else { 1 };
-    ty.float_bits(nearest).wrapping_add_signed(if is_wrong { step } else { 0 })
 }

@@ -96,6 +96,31 @@ pub enum Rounding {
     Up,
 }
 
+/// The float operations that can be told which way to round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inexact {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Sqrt,
+    FusedMulAdd,
+}
+
+impl Inexact {
+    pub fn rounded(self, rounding: Rounding) -> Func {
+        match (self, rounding) {
+            (Inexact::Add, Rounding::Nearest) => Func::Add,
+            (Inexact::Sub, Rounding::Nearest) => Func::Sub,
+            (Inexact::Mul, Rounding::Nearest) => Func::Mul,
+            (Inexact::Div, Rounding::Nearest) => Func::Div,
+            (Inexact::Sqrt, Rounding::Nearest) => Func::Sqrt,
+            (Inexact::FusedMulAdd, Rounding::Nearest) => Func::FusedMulAdd,
+            _ => Func::Directed(self, rounding),
+        }
+    }
+}
+
 /// Operands are `a`, `b` and `c`, read as the operation's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Func {
@@ -138,6 +163,8 @@ pub enum Func {
     NthOne,
     FusedMulAdd,
     Sqrt,
+    /// Rounded some other way than to nearest.
+    Directed(Inexact, Rounding),
     /// To a whole number, as a float.
     Round(Rounding),
     /// The 64 bits that have `a` as their lower half, and `b` as their upper.

@@ -16,9 +16,10 @@ mod pointers;
 mod program;
 pub mod ptx;
 mod rename;
+mod rounding;
 mod slice;
 
 pub use assembly::{Assembly, Outline, Role, SyntaxError};
-pub use function::{Func, Kind, Relation, Rounding, Ty};
+pub use function::{Func, Inexact, Kind, Relation, Rounding, Ty};
 pub use locations::inlining_chains;
 pub use program::*;

@@ -163,6 +163,8 @@ pub enum Space {
     /// Global memory, read once for a wave through AMD's scalar cache.
     Scalar,
     Unknown,
+    /// The memory of the tensor cores, from sm_100.
+    Tensor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -170,6 +172,7 @@ pub enum Direction {
     Load,
     Store,
     Atomic,
+    Prefetch,
 }
 
 /// A memory instruction. One in a function has a site for each place that calls it.
@@ -181,13 +184,15 @@ pub struct Site {
     pub direction: Direction,
     /// `None` for a generic address.
     pub space: Option<Space>,
-    /// Per lane.
+    /// Per lane, or 0 where the code doesn't say.
     pub bytes: u32,
     pub shape: Shape,
     /// The width of one element, if this is an access that ptxas may fuse with its neighbours.
     pub fusable: Option<u32>,
     /// The line of the access that takes this one's place in the machine code.
     pub fused_into: Option<u32>,
+    /// Whether an address may be in the shared memory of another block of the cluster.
+    pub may_be_remote: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -202,10 +207,14 @@ pub enum Shape {
     Matrices(u32),
     /// `wmma`: one address for the warp, and rows that are the extent, in elements, apart.
     Tile { rows: u32, row_elements: u32, element_bits: u32, as_matrices: bool },
-    /// Each lane moves the extent, in bytes.
-    Bulk,
+    /// Each lane has an address of its own, but the usual count may not hold, for this reason.
+    Unpublished(&'static str),
+    /// Each lane moves the extent, in bytes, which is at most `most`.
+    Bulk { most: u32 },
     /// The addresses are not in the code. A request costs at most `most`.
     Hidden { most: u32, why: &'static str },
+    /// The same, where each lane adds at most `most`.
+    HiddenLanes { most: u32, why: &'static str },
 }
 
 /// A parameter of the kernel, or a field of one that is passed by value.
@@ -317,7 +326,16 @@ impl Address {
 impl Site {
     /// Whether each lane has an address to show.
     pub fn has_lanes(&self) -> bool {
-        matches!(self.shape, Shape::Lanes | Shape::Pair(_) | Shape::AsyncLanes | Shape::Matrices(_))
+        !matches!(self.shape, Shape::Tile { .. } | Shape::Bulk { .. })
+            && self.why_hidden().is_none()
+    }
+
+    /// Why its addresses are not in the code, if they are not.
+    pub fn why_hidden(&self) -> Option<&'static str> {
+        match self.shape {
+            Shape::Hidden { why, .. } | Shape::HiddenLanes { why, .. } => Some(why),
+            _ => None,
+        }
     }
 
     /// The bytes that a lane moves at one address.

@@ -22,11 +22,14 @@ pub struct Tally {
     /// Sums over all of those requests.
     pub high: f64,
     pub ideal: f64,
+    pub ideal_low: f64,
+    pub ideal_high: f64,
     /// The requests that certainly happen, and sums over them.
     pub sure_requests: f64,
     pub sure_low: f64,
     pub sure_high: f64,
     pub sure_excess: f64,
+    pub sure_ideal: f64,
     /// The least and the most that any of the other requests costs.
     pub unsure_range: Option<(u32, u32)>,
     pub doubt: Option<Doubt>,
@@ -50,10 +53,13 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
             requests: 0.0,
             high: 0.0,
             ideal: 0.0,
+            ideal_low: 0.0,
+            ideal_high: 0.0,
             sure_requests: 0.0,
             sure_low: 0.0,
             sure_high: 0.0,
             sure_excess: 0.0,
+            sure_ideal: 0.0,
             unsure_range: None,
             doubt: None,
             open_branch: None,
@@ -70,7 +76,7 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
 /// What the first lane of a request points into.
 #[inline]
 pub fn buffer_of(program: &Program, request: &Request<'_>) -> Option<Buffer> {
-    let is_hidden = matches!(program.sites[request.site].shape, Shape::Hidden { .. });
+    let is_hidden = program.sites[request.site].why_hidden().is_some();
     let first = request.addresses[lanes_of(request.lanes.may).next()?];
     address::buffer(program, request.space, first).filter(|_| !is_hidden)
 }
@@ -95,6 +101,8 @@ pub fn record(
         tally.requests += weight;
         add(&mut tally.high, cost.high);
         add(&mut tally.ideal, cost.ideal);
+        add(&mut tally.ideal_low, cost.ideal_low);
+        add(&mut tally.ideal_high, cost.ideal_high);
         if excess > tally.worst.0 {
             tally.worst = (excess, warp);
         }
@@ -104,6 +112,7 @@ pub fn record(
         add(&mut tally.sure_low, cost.low);
         add(&mut tally.sure_high, cost.high);
         add(&mut tally.sure_excess, excess);
+        add(&mut tally.sure_ideal, cost.ideal_low);
     } else {
         tally.widen(Some((cost.low, cost.high)));
     }
@@ -112,9 +121,10 @@ pub fn record(
     }
     if tally.doubt.is_none() && (cost.low < cost.high || cost.caveat.is_some()) {
         tally.doubt = match request.unknown {
+            _ if site.why_hidden().is_some() => cost.caveat.map(Doubt::Caveat),
+            _ if request.extent.is_none() => Some(Doubt::Address(request.origin)),
             unknown if unknown != request.common => Some(Doubt::Address(request.origin)),
             _ if cost.caveat.is_some() => cost.caveat.map(Doubt::Caveat),
-            _ if request.extent.is_none() => Some(Doubt::Address(request.origin)),
             0 => None,
             _ => Some(Doubt::Base(request.origin)),
         };
@@ -144,10 +154,13 @@ impl Tally {
         self.requests += other.requests;
         self.high += other.high;
         self.ideal += other.ideal;
+        self.ideal_low += other.ideal_low;
+        self.ideal_high += other.ideal_high;
         self.sure_requests += other.sure_requests;
         self.sure_low += other.sure_low;
         self.sure_high += other.sure_high;
         self.sure_excess += other.sure_excess;
+        self.sure_ideal += other.sure_ideal;
         self.widen(other.unsure_range);
         self.doubt = self.doubt.or(other.doubt);
         self.open_branch = self.open_branch.or(other.open_branch);

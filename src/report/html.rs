@@ -8,7 +8,7 @@ use super::{FileReport, KernelReport, excerpt};
 use crate::explain::explain;
 use crate::inspection::{Access, Build, Certainty, Line};
 use crate::syntax::{Grammar, Highlighter};
-use crate::text::{figure, printable};
+use crate::text::printable;
 
 /// Highlighting a longer line would be slow.
 const LONGEST_HIGHLIGHTED: usize = 1000;
@@ -120,7 +120,7 @@ impl Page<'_> {
                     verdict(access),
                     escaped(&explain(access)),
                     access.cost,
-                    figure(access.ideal)
+                    access.ideal_range
                 )
             };
             let gutter = costed.get(&number).map_or("<b></b>".to_owned(), note);

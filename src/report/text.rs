@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{FileReport, KernelReport, Verdict};
 use crate::inspection::{Access, Build, Certainty, Costs, Finding, Range, Total};
-use crate::text::{figure, grouped, printable};
+use crate::text::{grouped, printable};
 
 pub fn render(file: &FileReport) -> String {
     let (build, kernels) = (&*file.build, &file.kernels);
@@ -101,7 +101,7 @@ pub(super) fn access_row(access: &Access) -> Vec<String> {
         row.extend([
             requests.to_string(),
             access.cost.to_string(),
-            figure(access.ideal),
+            access.ideal_range.to_string(),
             access.unit.to_string(),
         ]);
     }
@@ -118,7 +118,7 @@ fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
         costs.label_of(total),
         grouped(total.requests),
         cost,
-        figure(total.ideal),
+        total.ideal_range.to_string(),
         excess,
         total.unit.to_string(),
         footprint,

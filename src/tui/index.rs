@@ -7,7 +7,6 @@ use unicode_width::UnicodeWidthStr;
 
 use super::document::Document;
 use crate::inspection::{Access, Build, Certainty, Costs, Range, Total};
-use crate::text::figure;
 
 /// By file, then by line.
 pub type BySource<T> = HashMap<PathBuf, HashMap<u32, T>>;
@@ -96,7 +95,7 @@ fn note_of_access(access: &Access) -> Note {
         (Some(line), _) => (format!("↳{line}"), None),
         (None, Certainty::Unreached) => ("–".to_owned(), None),
         (None, certainty) => (
-            format!("{}/{}", access.cost, figure(access.ideal)),
+            format!("{}/{}", access.cost, access.ideal_range),
             Some((access.waste(), certainty == Certainty::Exact)),
         ),
     };

@@ -25,6 +25,7 @@ mod oracle;
 mod pairing;
 mod precompiled;
 mod ptx_decoder;
+mod ptx_rows;
 mod sampling;
 mod screen;
 mod security;

@@ -1,7 +1,7 @@
 //! PTX as clang, nvcc and Triton write it.
 //!
 //! The reader checks the shape of statements and nothing more, so an instruction that it has never
-//! heard of is kept, and its results are unknown.
+//! heard of is kept, its results are unknown, and any address in it gets a row.
 
 mod decode;
 mod fusion;
@@ -11,6 +11,7 @@ mod lexer;
 mod operand;
 mod parser;
 mod syntax;
+mod vectors;
 
 pub use parser::parse;
 pub use syntax::{Function, Module};

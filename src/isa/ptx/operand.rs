@@ -87,6 +87,7 @@ fn operand(tokens: &[Token<'_>], depth: usize) -> Operand {
         return Operand::Pair(halves.iter().map(|half| operand(half, depth + 1)).collect());
     }
     match tokens {
+        [address @ .., last] if last.text == ".unified" => operand(address, depth + 1),
         [open, inner @ .., close]
             if ["[]", "{}", "()"].contains(&&*[open.text, close.text].concat()) =>
         {

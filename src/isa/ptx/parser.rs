@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::lexer::{self, Token, is_word};
 use super::operand::{self, integer};
 use super::syntax::*;
+use super::vectors;
 use crate::isa::Ty;
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -193,11 +194,12 @@ impl<'a, 't> Parser<'a, 't> {
         let mut variables = Vec::new();
         loop {
             let variable = self.variable(&ty)?;
+            let register = Meaning::Register(ty.element, ty.length());
             if self.take("<") {
-                scope.numbered_registers.push((variable.name, self.number()?));
+                scope.numbered_registers.push((variable.name, self.number()?, register));
                 self.expect(">")?;
             } else if ty.storage == Storage::Register {
-                scope.names.insert(variable.name, Meaning::Register);
+                scope.names.insert(variable.name, register);
             } else {
                 variables.push(variable);
             }
@@ -247,6 +249,8 @@ impl<'a, 't> Parser<'a, 't> {
             let shape = [(); 3].map(|()| sizes.next().unwrap_or(1));
             match directive {
                 ".reqntid" => function.required_block = Some(shape),
+                ".reqnctapercluster" => function.required_cluster = Some(shape),
+                ".explicitcluster" => function.is_explicit_cluster = true,
                 ".maxntid" => function.most_threads = shape.into_iter().reduce(u32::saturating_mul),
                 ".pragma" => self.expect(";")?,
                 _ => {}
@@ -257,6 +261,7 @@ impl<'a, 't> Parser<'a, 't> {
         }
         self.expect("{")?;
         self.body(&mut function)?;
+        vectors::spell_out(&mut function);
         function.last_line = self.line;
         self.module.functions.push(function);
         Ok(())
@@ -370,6 +375,7 @@ impl<'a, 't> Parser<'a, 't> {
         });
         let ran_on = tokens
             .windows(2)
+            .filter(|pair| pair[1].text != ".unified")
             .any(|pair| matches!(pair[0].text, "]" | "}") && is_word(pair[1].text));
         if ran_on || !self.take(";") {
             return Err(SyntaxError {

@@ -28,6 +28,10 @@ pub struct Function {
     pub required_block: Option<[u32; 3]>,
     /// The product of `.maxntid`.
     pub most_threads: Option<u32>,
+    /// `.reqnctapercluster`.
+    pub required_cluster: Option<[u32; 3]>,
+    /// Whether it can only be launched with a cluster's size.
+    pub is_explicit_cluster: bool,
     /// Scope 0 is the body.
     pub scopes: Vec<Scope>,
     pub variables: Vec<Variable>,
@@ -40,13 +44,14 @@ pub struct Function {
 pub struct Scope {
     pub parent: Option<usize>,
     pub names: HashMap<String, Meaning>,
-    /// `%r<9>` is `("%r", 9)`.
-    pub numbered_registers: Vec<(String, u64)>,
+    /// `%r<9>` is `("%r", 9, _)`.
+    pub numbered_registers: Vec<(String, u64, Meaning)>,
 }
 
 #[derive(Clone)]
 pub enum Meaning {
-    Register,
+    /// With the type of an element, and how many it has.
+    Register(Ty, u64),
     /// An index into the function's variables.
     Variable(usize),
     /// The index of the instruction that follows it.
@@ -83,20 +88,40 @@ pub struct Instruction {
     pub line: u32,
 }
 
+impl Variable {
+    /// The number of its elements.
+    pub fn length(&self) -> u64 {
+        self.size.unwrap_or(0) / u64::from(self.element.bits.div_ceil(8))
+    }
+}
+
 impl Function {
     /// What `name` means in `scope`, and the scope that declares it.
     pub fn resolve(&self, scope: usize, name: &str) -> Option<(usize, &Meaning)> {
-        let is_numbered = |(prefix, count): &(String, u64)| {
+        let is_numbered = |(prefix, count, _): &&(String, u64, Meaning)| {
             name.strip_prefix(prefix.as_str())
                 .and_then(|n| n.parse::<u64>().ok())
                 .is_some_and(|n| n < *count)
         };
         std::iter::successors(Some(scope), |&inner| self.scopes[inner].parent).find_map(|index| {
             let scope = &self.scopes[index];
-            let numbered = scope.numbered_registers.iter().any(is_numbered);
-            let meaning = if numbered { Some(&Meaning::Register) } else { scope.names.get(name) };
+            let numbered = scope.numbered_registers.iter().find(is_numbered);
+            let meaning = numbered.map(|(.., meaning)| meaning).or_else(|| scope.names.get(name));
             meaning.map(|meaning| (index, meaning))
         })
+    }
+
+    /// The scope that declares the register `name`, the type of its elements, and their number.
+    pub fn register(&self, scope: usize, name: &str) -> Option<(usize, Ty, u64)> {
+        let is_passed = |v: &&Variable| v.name == name && v.storage == Storage::Register;
+        match self.resolve(scope, name) {
+            Some((scope, &Meaning::Register(ty, length))) => Some((scope, ty, length)),
+            Some(_) => None,
+            None => {
+                let passed = self.parameters.iter().chain(&self.results).find(is_passed)?;
+                Some((0, passed.element, passed.length()))
+            }
+        }
     }
 
     /// Every name that an instruction of this function mentions.
@@ -190,9 +215,9 @@ pub fn type_named(modifier: &str) -> Option<(Ty, bool)> {
         "s8" | "s16" | "s32" | "s64" => (Signed, modifier[1..].parse().ok()?),
         _ => {
             let bits = match modifier {
-                "e2m1x2" => 8,
+                "e2m1x2" | "e4m3" | "e5m2" => 8,
                 "f16" | "bf16" | "e4m3x2" | "e5m2x2" | "e2m3x2" | "e3m2x2" | "ue8m0x2" => 16,
-                "f16x2" | "bf16x2" | "tf32" | "u16x2" | "s16x2" => 32,
+                "f16x2" | "bf16x2" | "tf32" | "u16x2" | "s16x2" | "e4m3x4" | "e5m2x4" => 32,
                 "f32x2" => 64,
                 "b128" => 128,
                 _ => return None,

@@ -111,11 +111,11 @@ fn summary(access: &Access, detail: &Detail, width: usize, theme: &Theme) -> Lin
         if stride == 0 { "one address".to_owned() } else { format!("lane stride {stride} B") }
     }));
     facts.extend(detail.is_base_unknown.then(|| "drawn as if aligned".to_owned()));
-    facts.push(format!("{} × {} B", detail.lanes.count_ones(), access.bytes));
-    let style = theme.verdict(
-        detail.cost.low / f64::from(detail.ideal.max(1)),
-        detail.cost.low == detail.cost.high,
+    facts.extend(
+        (access.bytes > 0).then(|| format!("{} × {} B", detail.lanes.count_ones(), access.bytes)),
     );
+    let style = theme
+        .verdict(detail.cost.low / detail.ideal.high.max(1.0), detail.cost.low == detail.cost.high);
     let facts = fitted(&facts.join(" · "), width.saturating_sub(cost.chars().count()));
     Line::from(vec![Span::styled(cost, style), Span::raw(facts)])
 }

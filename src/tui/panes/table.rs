@@ -7,8 +7,8 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Rows, draw_lines, findings, fitted, frame_pane, row_mark};
-use crate::inspection::{Costs, Range, Total};
-use crate::text::{figure, grouped};
+use crate::inspection::{Access, Costs, Range, Total};
+use crate::text::grouped;
 use crate::tui::app::{App, Grouping, Pane};
 use crate::tui::keys::Action;
 use crate::tui::theme::Theme;
@@ -24,10 +24,10 @@ struct Column {
 type Cell = fn(&App, &Costs, &Total, &Theme) -> Span<'static>;
 
 /// The mean over a request. One instruction has its own, which holds whichever requests happen.
-fn mean_cost(costs: &Costs, total: &Total) -> Range {
-    let ranges = total.accesses.iter().map(|&index| costs.accesses[index].cost);
-    match total.cost.low == total.cost.high {
-        true => total.cost.divided(total.requests.max(1) as f64),
+fn mean(costs: &Costs, total: &Total, sum: Range, of: fn(&Access) -> Range) -> Range {
+    let ranges = total.accesses.iter().map(|&index| of(&costs.accesses[index]));
+    match sum.low == sum.high {
+        true => sum.divided(total.requests.max(1) as f64),
         false => ranges
             .reduce(|a, b| Range { low: a.low.min(b.low), high: a.high.max(b.high) })
             .unwrap_or_default(),
@@ -97,11 +97,14 @@ const COLUMNS: &[Column] = &[
         ))
     }),
     column("cost", true, 9, |_, costs, total, theme| {
-        Span::styled(mean_cost(costs, total).to_string(), verdict(total, theme))
+        Span::styled(
+            mean(costs, total, total.cost, |access| access.cost).to_string(),
+            verdict(total, theme),
+        )
     }),
     column("was", true, 8, was),
-    column("ideal", true, 8, |_, _, total, _| {
-        Span::raw(figure(total.ideal / total.requests.max(1) as f64))
+    column("ideal", true, 8, |_, costs, total, _| {
+        Span::raw(mean(costs, total, total.ideal_range, |access| access.ideal_range).to_string())
     }),
     column("unit", false, 3, |_, _, total, theme| {
         Span::styled(total.unit.to_string(), theme.ui.faint)

@@ -1,16 +1,10 @@
-//! Integer and float arithmetic, comparisons, moves and conversions.
+//! Integer arithmetic, comparisons and moves.
 
+use super::forms::half_of_pair;
 use super::{Decoded, Decoder, first_type, types};
 use crate::isa::ptx::operand::Operand;
-use crate::isa::ptx::syntax::Instruction;
+use crate::isa::ptx::syntax::{Instruction, vector_named};
 use crate::isa::{Func, Kind, Op, Reg, Relation, Rounding, Ty, ZERO};
-
-/// Whether an instruction that we don't reproduce still depends on its operands alone.
-pub fn is_pure(name: &str) -> bool {
-    const PURE: &str = "add sub mul mad fma div rcp sqrt rsqrt sin cos lg2 ex2 tanh abs neg min max \
-                        cvt mov set setp selp slct copysign testp";
-    PURE.split_whitespace().any(|pure| pure == name)
-}
 
 fn relation(instruction: &Instruction) -> Option<Relation> {
     let name = instruction.modifiers().find(|m| {
@@ -35,10 +29,14 @@ fn relation(instruction: &Instruction) -> Option<Relation> {
 
 impl<'m> Decoder<'m> {
     pub(super) fn arithmetic(&mut self, instruction: &'m Instruction) -> Decoded {
+        if let Some(half) = instruction.modifiers().find_map(half_of_pair) {
+            return self.in_halves(instruction, half);
+        }
         let ty = first_type(instruction)?;
         let value = match instruction.name() {
             "mov" => return self.mov(instruction, ty),
             "setp" | "set" => return self.compare(instruction),
+            "testp" => self.classify(instruction, ty)?,
             "cvt" => self.convert(instruction)?,
             "selp" => {
                 let [a, b] = self.sources(instruction, ty);
@@ -49,17 +47,53 @@ impl<'m> Decoder<'m> {
                 let (tested, [a, b]) =
                     (*types(instruction)?.get(1)?, self.sources(instruction, ty));
                 let sign = self.value(instruction.operand(3), tested);
+                let sign = self.flushed(instruction, sign, tested);
                 let condition = self.compute(Func::Compare(Relation::AT_LEAST), tested, &[sign]);
                 self.compute(Func::Select, ty, &[a, b, condition])
             }
-            _ if ty.kind == Kind::Float => self.float(instruction, ty)?,
+            _ if ty.kind == Kind::Float => {
+                let from = self.all_sources(instruction, ty);
+                self.float(instruction, ty, &from)?
+            }
             _ => self.integer(instruction, ty)?,
         };
         self.finish(instruction.operand(0), value)
     }
 
+    /// An instruction on two numbers that share a register.
+    fn in_halves(&mut self, instruction: &'m Instruction, half: Ty) -> Decoded {
+        let (wholes, bits) = (self.all_sources(instruction, Ty::U64), u64::from(half.bits));
+        let mut value = ZERO;
+        for start in [0, bits] {
+            let from =
+                Vec::from_iter(wholes.iter().map(|&x| self.with(Func::Shr, Ty::U64, x, start)));
+            let part = match (half.kind, instruction.name()) {
+                (Kind::Float, _) => self.float(instruction, half, &from)?,
+                _ if instruction.has("sat") || instruction.has("cc") => return None,
+                (_, "add") => self.compute(Func::Add, half, &from),
+                (_, "min") => self.compute(Func::Min, half, &from),
+                (_, "max") => self.compute(Func::Max, half, &from),
+                _ => return None,
+            };
+            let part =
+                if instruction.has("relu") { self.compute(Func::Max, half, &[part]) } else { part };
+            let part = self.with(Func::Shl, Ty::U64, part, start);
+            value = self.compute(Func::Or, Ty::U64, &[value, part]);
+        }
+        self.finish(instruction.operand(0), value)
+    }
+
     fn mov(&mut self, instruction: &'m Instruction, ty: Ty) -> Decoded {
         let (result, source) = (instruction.operand(0), instruction.operand(1));
+        if instruction.modifiers().any(|modifier| vector_named(modifier).is_some()) {
+            let Operand::Vector(sources) = source else { return None };
+            // One of the results may be a later source.
+            let values = Vec::from_iter(sources.iter().map(|source| {
+                let value = self.value(source, ty);
+                self.compute(Func::Copy, ty, &[value])
+            }));
+            return result.members().iter().zip(values).try_for_each(|(to, x)| self.assign(to, x));
+        }
         let part =
             |whole: &Operand| Ty::unsigned((ty.bits / whole.members().len().max(1) as u32).max(1));
         let value = match (result, source) {
@@ -121,9 +155,12 @@ impl<'m> Decoder<'m> {
 
     /// `func` of the instruction's operands as they stand.
     pub(super) fn plain(&mut self, instruction: &'m Instruction, func: Func, ty: Ty) -> Reg {
-        let from: Vec<Reg> =
-            instruction.operands.iter().skip(1).map(|o| self.value(o, ty)).collect();
+        let from = self.all_sources(instruction, ty);
         self.compute(func, ty, &from)
+    }
+
+    fn all_sources(&mut self, instruction: &'m Instruction, ty: Ty) -> Vec<Reg> {
+        instruction.operands.iter().skip(1).map(|operand| self.value(operand, ty)).collect()
     }
 
     /// The addition or subtraction in an instruction, with its carries and its saturation.
@@ -178,89 +215,10 @@ impl<'m> Decoder<'m> {
         self.sum(instruction, result_ty, product, added)
     }
 
-    /// Only what IEEE 754 fixes to the bit, rounded to nearest.
-    fn float(&mut self, instruction: &'m Instruction, ty: Ty) -> Option<Reg> {
-        if instruction.modifiers().any(|m| !matches!(m, "rn" | "ftz" | "sat" | "f32" | "f64")) {
-            return None;
-        }
-        let sign = 1 << (ty.bits - 1);
-        let bits = Ty::unsigned(ty.bits);
-        let from: Vec<Reg> =
-            instruction.operands.iter().skip(1).map(|o| self.flushed(instruction, o, ty)).collect();
-        let value = match (instruction.name(), &from[..]) {
-            ("add", [_, _]) => self.compute(Func::Add, ty, &from),
-            ("sub", [_, _]) => self.compute(Func::Sub, ty, &from),
-            ("mul", [_, _]) => self.compute(Func::Mul, ty, &from),
-            ("div", [_, _]) => self.compute(Func::Div, ty, &from),
-            ("min", [_, _]) => self.compute(Func::Min, ty, &from),
-            ("max", [_, _]) => self.compute(Func::Max, ty, &from),
-            ("fma" | "mad", [_, _, _]) => self.compute(Func::FusedMulAdd, ty, &from),
-            ("sqrt", [_]) => self.compute(Func::Sqrt, ty, &from),
-            ("rcp", &[a]) => {
-                let one = self.constant(ty.float_bits(1.0));
-                self.compute(Func::Div, ty, &[one, a])
-            }
-            ("neg", &[a]) => self.with(Func::Xor, bits, a, sign),
-            ("abs", &[a]) => self.with(Func::And, bits, a, sign - 1),
-            ("copysign", &[a, b]) => {
-                let parts =
-                    [self.with(Func::And, bits, a, sign), self.with(Func::And, bits, b, sign - 1)];
-                self.compute(Func::Or, bits, &parts)
-            }
-            _ => return None,
-        };
-        Some(self.float_result(instruction, ty, value))
-    }
-
-    fn flushed(&mut self, instruction: &Instruction, operand: &'m Operand, ty: Ty) -> Reg {
-        let value = self.value(operand, ty);
-        let flushes = instruction.has("ftz") && ty == Ty { kind: Kind::Float, bits: 32 };
-        if flushes { self.compute(Func::Flush, ty, &[value]) } else { value }
-    }
-
-    fn float_result(&mut self, instruction: &Instruction, ty: Ty, mut value: Reg) -> Reg {
-        if instruction.has("ftz") && ty.bits == 32 {
-            value = self.compute(Func::Flush, ty, &[value]);
-        }
-        if instruction.has("sat") {
-            value = self.compute(Func::Max, ty, &[value]);
-            value = self.with(Func::Min, ty, value, ty.float_bits(1.0));
-        }
-        value
-    }
-
-    fn convert(&mut self, instruction: &'m Instruction) -> Option<Reg> {
-        let (&[to, from], [_, source]) = (&types(instruction)?[..], &instruction.operands[..])
-        else {
-            return None;
-        };
-        let mode =
-            instruction.modifiers().find(|modifier| modifier.starts_with('r')).unwrap_or("rn");
-        let rounding = match mode.trim_end_matches('i') {
-            "rn" => Rounding::Nearest,
-            "rz" => Rounding::Zero,
-            "rm" => Rounding::Down,
-            "rp" => Rounding::Up,
-            _ => return None,
-        };
-        let value = self.flushed(instruction, source, from);
-        let func = match (to.kind, from.kind) {
-            (Kind::Float, Kind::Float) if mode.ends_with('i') && to == from => {
-                Func::Round(rounding)
-            }
-            (Kind::Float, _) | (_, Kind::Float) => Func::Convert(to, rounding),
-            _ if instruction.has("sat") => Func::Clamp(to),
-            _ => Func::Convert(to, rounding),
-        };
-        let value = self.compute(func, from, &[value]);
-        Some(if to.kind == Kind::Float { self.float_result(instruction, to, value) } else { value })
-    }
-
     fn compare(&mut self, instruction: &'m Instruction) -> Decoded {
         let types = types(instruction)?;
         let (result_ty, ty) = (types[0], *types.last()?);
-        let (a, b) = (instruction.operand(1), instruction.operand(2));
-        let compared = [self.flushed(instruction, a, ty), self.flushed(instruction, b, ty)];
+        let compared = self.sources::<2>(instruction, ty).map(|x| self.flushed(instruction, x, ty));
         let holds = self.compute(Func::Compare(relation(instruction)?), ty, &compared);
         let combine = [("and", Func::And), ("or", Func::Or), ("xor", Func::Xor)];
         let combine = combine.into_iter().find(|(name, _)| instruction.has(name));

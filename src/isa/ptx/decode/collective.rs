@@ -22,13 +22,17 @@ impl<'m> Decoder<'m> {
                 );
                 let all = self.compute(Func::Compare(Relation::EQUAL), Ty::U32, &[ayes, voters]);
                 let any = self.compute(Func::Compare(Relation::DIFFERENT), Ty::U32, &[ayes]);
-                vec![match instruction.modifiers().find(|&modifier| modifier != "sync")? {
+                vec![match instruction
+                    .modifiers()
+                    .find(|modifier| !["sync", "pred", "b32"].contains(modifier))?
+                {
                     "all" => all,
                     "any" => any,
                     "uni" => {
                         self.compute(Func::Compare(Relation::EQUAL), Ty::PREDICATE, &[all, any])
                     }
-                    _ => ayes,
+                    "ballot" => ayes,
+                    _ => return None,
                 }]
             }
             "match" => {
@@ -59,8 +63,11 @@ impl<'m> Decoder<'m> {
             }
             name => {
                 self.push(Op::Barrier);
+                if name == "mbarrier" && !instruction.opcode.contains(".arrive") {
+                    return self.unmodelled(instruction);
+                }
                 if name == "mbarrier" || instruction.has("red") {
-                    self.forget(instruction.operand(0), !instruction.has("arrive"));
+                    self.forget(instruction.operand(0), name != "mbarrier");
                 }
                 return Some(());
             }
@@ -88,7 +95,8 @@ impl<'m> Decoder<'m> {
                 "up" => (self.compute(Func::Sub, Ty::S32, &[lane, b]), Relation::AT_LEAST),
                 "down" => (self.compute(Func::Add, Ty::S32, &[lane, b]), Relation::AT_MOST),
                 "bfly" => (self.compute(Func::Xor, Ty::S32, &[lane, b]), Relation::AT_MOST),
-                _ => (self.compute(CHOOSE, Ty::S32, &[segment, lane, b]), Relation::AT_MOST),
+                "idx" => (self.compute(CHOOSE, Ty::S32, &[segment, lane, b]), Relation::AT_MOST),
+                _ => return None,
             };
         let in_range = self.compute(Func::Compare(in_range), Ty::S32, &[source, limit]);
         let source = self.compute(Func::Select, Ty::U32, &[source, lane, in_range]);

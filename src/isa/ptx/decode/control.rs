@@ -45,7 +45,10 @@ impl<'m> Decoder<'m> {
     pub(super) fn control(&mut self, instruction: &'m Instruction) -> Decoded {
         let next = self.new_block(End::Exit);
         let simple = match instruction.name() {
-            "bra" => Some(End::Jump(*self.targets(instruction)?.first()?)),
+            "bra" => match self.targets(instruction).as_deref() {
+                Some(&[target]) => Some(End::Jump(target)),
+                _ => Some(End::GiveUp),
+            },
             "ret" => Some(self.frame().on_return),
             "exit" => Some(End::Exit),
             "trap" => Some(End::Trap),
@@ -66,7 +69,7 @@ impl<'m> Decoder<'m> {
                 "brx" => self.switch(instruction),
                 _ => self.call(instruction, next),
             };
-            self.end_block(end.unwrap_or(End::Jump(next)), next);
+            self.end_block(end.unwrap_or(End::GiveUp), next);
         }
         Some(())
     }

@@ -1,16 +1,16 @@
-//! Asynchronous copies, matrix loads and stores, textures and surfaces.
+//! Asynchronous copies, and matrix loads and stores.
 
 use super::memory::spaces;
 use super::{Decoded, Decoder};
 use crate::isa::ptx::operand::Operand;
-use crate::isa::ptx::syntax::{Instruction, type_named, vector_named};
-use crate::isa::{Address, Direction, Func, Op, Relation, Shape, Space, Ty, ZERO};
+use crate::isa::ptx::syntax::{Instruction, type_named};
+use crate::isa::{Direction, Func, Op, Reg, Relation, Shape, Space, Ty, ZERO};
 
 /// No copy to or from shared memory is larger than the 228 KiB that the largest chip has.
-const MOST_SHARED_BYTES: u32 = 228 * 1024;
+pub const MOST_SHARED_BYTES: u32 = 228 * 1024;
 
 /// The numbers in a modifier such as `m16n8k16`.
-fn matrix_shape(instruction: &Instruction) -> Option<Vec<u32>> {
+pub fn matrix_shape(instruction: &Instruction) -> Option<Vec<u32>> {
     instruction.modifiers().find_map(|modifier| {
         let size = |digits: &str| digits.parse().ok().filter(|size| (1..=256).contains(size));
         modifier.strip_prefix('m')?.split(['n', 'k']).map(size).collect()
@@ -18,79 +18,51 @@ fn matrix_shape(instruction: &Instruction) -> Option<Vec<u32>> {
 }
 
 impl<'m> Decoder<'m> {
-    /// Returns `None` even for what it knows, wherever the results are loaded data.
-    pub(super) fn copy_or_tile(&mut self, instruction: &'m Instruction) -> Decoded {
-        match instruction.name() {
-            "cp" if spaces(instruction).count() < 2 => self.push(Op::Barrier),
-            "cp" if instruction.has("bulk") => self.bulk_copy(instruction)?,
-            "cp" => self.async_copy(instruction)?,
-            "ldmatrix" => self.matrices(instruction, Direction::Load, 1)?,
-            "stmatrix" => self.matrices(instruction, Direction::Store, 0)?,
-            "wmma" => self.tile(instruction)?,
-            "wgmma" => {
-                let (&[m, n, _], true) =
-                    (&matrix_shape(instruction)?[..], instruction.has("mma_async"))
-                else {
-                    return None;
-                };
-                // Each row of either operand is two 16-byte pieces.
-                self.hidden(
-                    Direction::Load,
-                    Space::Shared,
-                    16,
-                    2 * (m + n),
-                    "a matrix descriptor holds the layout",
-                );
-            }
-            name => {
-                let direction = match name {
-                    "sust" => Direction::Store,
-                    "sured" => Direction::Atomic,
-                    _ => Direction::Load,
-                };
-                let bytes =
-                    instruction.modifiers().find_map(type_named).map_or(4, |(ty, _)| ty.bits / 8);
-                let bytes = bytes * instruction.modifiers().find_map(vector_named).unwrap_or(1);
-                // A filtered fetch reads up to eight texels for each lane.
-                let most = if name.starts_with("su") { 32 } else { 32 * 8 };
-                self.hidden(
-                    direction,
-                    Space::Global,
-                    bytes,
-                    most,
-                    "the driver chooses the layout of textures and surfaces",
-                );
-            }
+    pub(super) fn asynchronous(&mut self, instruction: &'m Instruction) -> Decoded {
+        let is_wait =
+            |m: &str| matches!(m, "commit_group" | "wait_group" | "wait_all" | "mbarrier");
+        if instruction.modifiers().any(is_wait) {
+            self.push(Op::Barrier);
+            Some(())
+        } else if instruction.has("prefetch") {
+            self.prefetch(instruction)
+        } else if instruction.name() == "st" {
+            self.bulk(instruction, Direction::Store, 0, Space::Shared, 1);
+            Some(())
+        } else if instruction.has("bulk") {
+            self.bulk_copy(instruction)
+        } else {
+            self.async_copy(instruction)
         }
-        (instruction.name() == "cp").then_some(())
     }
 
-    fn hidden(
-        &mut self,
-        direction: Direction,
-        space: Space,
-        bytes: u32,
-        most: u32,
-        why: &'static str,
-    ) {
-        let at = Address { space: Some(space), base: ZERO, offset: 0 };
-        self.access(direction, at, bytes, Shape::Hidden { most, why }, ZERO);
+    /// Returns `None` even for what it knows, since the results are loaded data.
+    pub(super) fn matrix(&mut self, instruction: &'m Instruction) -> Decoded {
+        match instruction.name() {
+            "ldmatrix" => self.matrices(instruction, Direction::Load, 1),
+            "stmatrix" => self.matrices(instruction, Direction::Store, 0),
+            _ => self.tile(instruction),
+        };
+        None
+    }
+
+    /// The most that one copy can move: all the shared memory that the kernel has.
+    pub(super) fn most_copied(&self) -> u32 {
+        let shared = self.code.program.variables.iter().filter(|v| v.space == Space::Shared);
+        let ends: Option<Vec<u64>> = shared.map(|v| Some(v.offset + v.size?)).collect();
+        let end = ends.and_then(|ends| ends.into_iter().max());
+        end.map_or(MOST_SHARED_BYTES, |end| end.min(MOST_SHARED_BYTES.into()) as u32)
     }
 
     fn async_copy(&mut self, instruction: &'m Instruction) -> Decoded {
         let &Operand::Integer(bytes @ (4 | 8 | 16)) = instruction.operand(2) else { return None };
-        let to = self.address(instruction.operand(0), Some(Space::Shared))?;
-        let from = self.address(instruction.operand(1), Some(Space::Global))?;
-        // A lane that is to read no bytes reads nothing, and writes zeros.
+        if !spaces(instruction).eq([Space::Shared, Space::Global]) {
+            return None;
+        }
+        let to = self.address(instruction.operand(0), Some(Space::Shared));
+        let from = self.address(instruction.operand(1), Some(Space::Global));
         let guard = self.code.guard;
-        if instruction.operands.len() > 3 + usize::from(instruction.has("L2::cache_hint")) {
-            let (operand, function) = (instruction.operand(3), self.frame().function);
-            let is_tested =
-                |other: &Instruction| other.name() == "setp" && other.operand(0) == operand;
-            let is_ignore_flag = function.instructions.iter().any(is_tested);
-            let relation = if is_ignore_flag { Relation::EQUAL } else { Relation::DIFFERENT };
-            let value = self.value(operand, Ty::U32);
-            let reads = self.compute(Func::Compare(relation), Ty::U32, &[value]);
+        if let Some(reads) = self.reads_source(instruction) {
             self.code.guard =
                 Some(guard.map_or(reads, |guard| {
                     self.compute(Func::And, Ty::PREDICATE, &[guard, reads])
@@ -102,32 +74,58 @@ impl<'m> Decoder<'m> {
         Some(())
     }
 
+    /// Which lanes of a `cp.async` read, unless all do. The others write zeros. The type of the
+    /// fourth operand tells a flag that ignores the source, a size and a cache policy apart.
+    fn reads_source(&mut self, instruction: &'m Instruction) -> Option<Reg> {
+        let operand = instruction.operands.get(3)?;
+        let is_policy = instruction.has("L2::cache_hint") && instruction.operands.len() == 4;
+        let bits = match operand {
+            Operand::Not(_) => Some(1),
+            Operand::Integer(_) => Some(if is_policy { 64 } else { 32 }),
+            _ => self.declared_type(operand).map(|ty| ty.bits),
+        };
+        let value = self.value(operand, Ty::U32);
+        Some(match bits {
+            Some(1) => self.not(Ty::PREDICATE, value),
+            Some(32) => self.compute(Func::Compare(Relation::DIFFERENT), Ty::U32, &[value]),
+            Some(64) if is_policy => return None,
+            _ => self.unknown(false),
+        })
+    }
+
     fn bulk_copy(&mut self, instruction: &'m Instruction) -> Decoded {
-        let spaces: Vec<Space> = spaces(instruction).collect();
+        let &[to, from] = &Vec::from_iter(spaces(instruction))[..] else { return None };
         let write = if instruction.has("reduce") { Direction::Atomic } else { Direction::Store };
-        for (index, direction) in [(1, Direction::Load), (0, write)] {
-            let space = spaces[index];
+        for (place, direction, space) in [(1, Direction::Load, from), (0, write, to)] {
             if instruction.has("tensor") {
-                let most = MOST_SHARED_BYTES / if space == Space::Shared { 16 } else { 1 };
-                self.hidden(
-                    direction,
-                    space,
-                    0,
-                    most,
-                    "a tensor map holds the size and the layout",
-                );
-                continue;
-            }
-            let at = self.address(instruction.operand(index), Some(space))?;
-            let bytes = if let &Operand::Integer(bytes) = instruction.operand(2) {
-                bytes as u32
+                // A box is made of aligned pieces of 16 bytes, none of which costs more than 1.
+                let most = self.most_copied().div_ceil(16);
+                let why = "a tensor map holds the size and the layout";
+                self.hidden(direction, space, 0, Shape::HiddenLanes { most, why });
             } else {
-                0
-            };
-            let size = self.value(instruction.operand(2), Ty::U32);
-            self.access(direction, at, bytes.min(MOST_SHARED_BYTES), Shape::Bulk, size);
+                self.bulk(instruction, direction, place, space, 2);
+            }
         }
         Some(())
+    }
+
+    /// One side of a bulk copy, by the positions of its address and its size among the operands.
+    fn bulk(
+        &mut self,
+        instruction: &'m Instruction,
+        direction: Direction,
+        place: usize,
+        space: Space,
+        size: usize,
+    ) {
+        let (at, size) =
+            (self.address(instruction.operand(place), Some(space)), instruction.operand(size));
+        let bytes = match *size {
+            Operand::Integer(bytes @ 0..=0xff_ffff) => bytes as u32,
+            _ => 0,
+        };
+        let (size, most) = (self.value(size, Ty::U32), self.most_copied());
+        self.access(direction, at, bytes, Shape::Bulk { most }, size);
     }
 
     fn matrices(
@@ -136,12 +134,14 @@ impl<'m> Decoder<'m> {
         direction: Direction,
         place: usize,
     ) -> Decoded {
-        let count = [("x4", 4), ("x2", 2)]
-            .iter()
-            .find(|(name, _)| instruction.has(name))
-            .map_or(1, |found| found.1);
-        let count = if instruction.has("m16n16") { (2 * count).min(4) } else { count };
-        let at = self.address(instruction.operand(place), spaces(instruction).next())?;
+        let counts = [("x4", 4), ("x2", 2), ("x1", 1)];
+        let (_, count) = counts.into_iter().find(|(name, _)| instruction.has(name))?;
+        let count = match matrix_shape(instruction)?[..] {
+            [8, 8 | 16] | [16, 8] => count,
+            [16, 16] if count < 4 => 2 * count,
+            _ => return None,
+        };
+        let at = self.address(instruction.operand(place), spaces(instruction).next());
         self.access(direction, at, 16, Shape::Matrices(count), ZERO);
         Some(())
     }
@@ -158,15 +158,18 @@ impl<'m> Decoder<'m> {
             (_, true) => (k, n),
             _ => (m, n),
         };
-        let (rows, row_elements) =
-            if instruction.has("col") { (columns, rows) } else { (rows, columns) };
+        let (rows, row_elements) = match (instruction.has("row"), instruction.has("col")) {
+            (true, false) => (rows, columns),
+            (false, true) => (columns, rows),
+            _ => return None,
+        };
         let element_bits = instruction.modifiers().find_map(|modifier| match modifier {
             "b1" => Some(1),
             "s4" | "u4" => Some(4),
             _ => type_named(modifier).map(|(ty, _)| ty.bits),
         })?;
         let as_matrices = element_bits == 16 && (instruction.has("a") || instruction.has("b"));
-        let at = self.address(instruction.operand(place), spaces(instruction).next())?;
+        let at = self.address(instruction.operand(place), spaces(instruction).next());
         let stride = match instruction.operands.get(2) {
             Some(stride) => self.value(stride, Ty::U32),
             None => self.constant(row_elements.into()),

@@ -13,19 +13,30 @@ pub fn spaces(instruction: &Instruction) -> impl Iterator<Item = Space> {
     })
 }
 
+fn is_unknown_vector(modifier: &str) -> bool {
+    modifier.strip_prefix('v').is_some_and(|length| length.parse::<u32>().is_ok())
+        && vector_named(modifier).is_none()
+}
+
 impl<'m> Decoder<'m> {
     pub(super) fn memory(&mut self, instruction: &'m Instruction) -> Decoded {
         let space = spaces(instruction).next();
-        let (direction, place, data) = match instruction.name() {
+        let is_multimem = instruction.name() == "multimem";
+        let name = if is_multimem { instruction.modifiers().next()? } else { instruction.name() };
+        let (direction, place, data) = match name {
             "cvta" => return self.cast(instruction, space),
             "isspacep" => return self.test_space(instruction, space),
-            "ld" | "ldu" => (Direction::Load, 1, 0),
+            "ld" | "ldu" | "ld_reduce" => (Direction::Load, 1, 0),
             "st" => (Direction::Store, 0, 1),
             "atom" => (Direction::Atomic, 1, 0),
-            _ => (Direction::Atomic, 0, 1),
+            "red" => (Direction::Atomic, 0, 1),
+            _ => return None,
         };
         let (place, data) = (instruction.operand(place), instruction.operand(data));
         let (ty, _) = instruction.modifiers().find_map(type_named)?;
+        if instruction.modifiers().any(is_unknown_vector) {
+            return None;
+        }
         if instruction
             .modifiers()
             .any(|modifier| storage_named(modifier) == Some(Storage::Parameter))
@@ -33,16 +44,28 @@ impl<'m> Decoder<'m> {
             return self.move_parameter(place, data, ty, direction == Direction::Load);
         }
 
-        let at = self.address(place, space)?;
+        let at = self.address(place, if is_multimem { Some(Space::Global) } else { space });
         let element = ty.bits.div_ceil(8);
         let bytes = element * instruction.modifiers().find_map(vector_named).unwrap_or(1);
         let is_ordered = ["volatile", "relaxed", "acquire", "release", "async"]
             .iter()
             .any(|m| instruction.has(m));
         let narrowest_fused = if direction == Direction::Load { 4 } else { 2 };
-        let may_fuse =
-            space == Some(Space::Shared) && direction != Direction::Atomic && !is_ordered;
-        let site = self.access(direction, at, bytes, Shape::Lanes, ZERO);
+        let is_of_cluster = instruction.has("shared::cluster");
+        let may_fuse = space == Some(Space::Shared)
+            && direction != Direction::Atomic
+            && !is_ordered
+            && !is_of_cluster;
+        let shape = if is_multimem {
+            Shape::Unpublished("it reaches a copy on each GPU, and this is the cost of one copy")
+        } else if instruction.has("async") {
+            Shape::Unpublished("no counting rule is published for an asynchronous store")
+        } else {
+            Shape::Lanes
+        };
+        let site = self.access(direction, at, bytes, shape, ZERO);
+        self.code.program.sites[site].may_be_remote =
+            self.maps_shared && (is_of_cluster || at.space.is_none());
         self.code.program.sites[site].fusable =
             (may_fuse && element >= narrowest_fused).then_some(element);
 
@@ -104,7 +127,9 @@ impl<'m> Decoder<'m> {
             }
             space => {
                 let offset = self.with(Func::Sub, Ty::U64, pointer, address::window(space));
-                self.with(Func::Compare(Relation::LESS), Ty::U64, offset, 1 << 32)
+                let is_own_block = space == Space::Shared && !instruction.has("shared::cluster");
+                let bits = if is_own_block { address::RANK_SHIFT } else { 32 };
+                self.with(Func::Compare(Relation::LESS), Ty::U64, offset, 1 << bits)
             }
         };
         self.finish(instruction.operand(0), holds)

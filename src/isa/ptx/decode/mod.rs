@@ -5,10 +5,14 @@
 
 mod arithmetic;
 mod bits;
+mod cluster;
 mod collective;
 mod control;
 mod copies;
+mod float;
+mod forms;
 mod memory;
+mod opaque;
 mod parameters;
 mod values;
 
@@ -33,6 +37,8 @@ struct Decoder<'m> {
     passed: Vec<Passed>,
     /// The kernel, then each call that is being inlined.
     frames: Vec<Frame<'m>>,
+    /// Whether the kernel makes addresses in the shared memory of other blocks.
+    maps_shared: bool,
     /// Of the current instruction.
     scope: usize,
 }
@@ -60,7 +66,10 @@ pub fn decode(module: &Module, kernel: &Function) -> (Program, Vec<Reg>) {
     let mut code = Builder::new(Hardware::default(), kernel.first_line);
     let layout = Layout::new(module, kernel, &mut code.program);
     let (cast_to_global, passed, frames) = (Vec::new(), Vec::new(), Vec::new());
-    let mut decoder = Decoder { module, code, layout, cast_to_global, passed, frames, scope: 0 };
+    let mut instructions = module.functions.iter().flat_map(|function| &function.instructions);
+    let maps_shared = instructions.any(|instruction| instruction.name() == "mapa");
+    let mut decoder =
+        Decoder { module, code, layout, cast_to_global, passed, frames, maps_shared, scope: 0 };
     decoder.enter(kernel, End::Exit);
     decoder.bind_arguments();
     decoder.body();
@@ -86,31 +95,79 @@ impl<'m> Decoder<'m> {
         self.start_instruction(instruction.line);
         self.scope = instruction.scope;
         self.code.guard = instruction.guard.as_ref().map(|guard| self.value(guard, Ty::PREDICATE));
+        let sites = self.code.program.sites.len();
         let decoded = match instruction.name() {
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" => self.control(instruction),
-            "ld" | "ldu" | "st" | "atom" | "red" | "cvta" | "isspacep" => self.memory(instruction),
-            "cp" | "ldmatrix" | "stmatrix" | "wmma" | "wgmma" | "tex" | "tld4" | "suld"
-            | "sust" | "sured" => self.copy_or_tile(instruction),
+            "cp" => self.asynchronous(instruction),
+            "st" | "multimem" if instruction.has("bulk") => self.asynchronous(instruction),
+            "ld" | "ldu" | "st" | "atom" | "red" | "multimem" | "cvta" | "isspacep" => {
+                self.memory(instruction)
+            }
+            "ldmatrix" | "stmatrix" | "wmma" => self.matrix(instruction),
+            "wgmma"
+            | "tcgen05"
+            | "tensormap"
+            | "clusterlaunchcontrol"
+            | "tex"
+            | "tld4"
+            | "suld"
+            | "sust"
+            | "sured"
+            | "prefetch"
+            | "prefetchu" => self.opaque(instruction),
+            "mapa" | "getctarank" => self.across_blocks(instruction),
             "bar" | "barrier" | "membar" | "fence" | "mbarrier" | "shfl" | "vote" | "match"
             | "redux" | "activemask" | "elect" => self.collective(instruction),
-            name => match self.arithmetic(instruction).or_else(|| self.bits(instruction)) {
-                None if arithmetic::is_pure(name) => self.unmodelled(instruction),
-                decoded => decoded,
-            },
+            "nanosleep" | "stackrestore" | "discard" | "applypriority" => Some(()),
+            "createpolicy" | "txq" | "suq" => self.unmodelled(instruction),
+            name if forms::is_pure(name) => {
+                let is_known = forms::is_reproduced(instruction);
+                is_known
+                    .then(|| self.arithmetic(instruction).or_else(|| self.bits(instruction)))
+                    .flatten()
+                    .or_else(|| self.unmodelled(instruction))
+            }
+            _ => None,
         };
         if decoded.is_none() {
-            self.forget(instruction.operand(0), false);
+            if self.code.program.sites.len() == sites {
+                self.unknown_accesses(instruction);
+            }
+            self.forget_results(instruction);
         }
     }
 
     /// Results that are unknown, but equal in lanes where the operands are.
     fn unmodelled(&mut self, instruction: &'m Instruction) -> Decoded {
-        let mut all = ZERO;
-        for operand in instruction.operands.iter().skip(1).flat_map(Operand::members) {
-            let value = self.value(operand, Ty::U64);
-            all = self.compute(Func::Unmodelled, Ty::U64, &[all, value]);
+        let mut all = if instruction.name().ends_with('c') { self.frame().carry } else { ZERO };
+        for operand in instruction.operands.iter().skip(1) {
+            let parts =
+                if let Operand::Memory(inside) = operand { inside } else { operand.members() };
+            for part in parts {
+                let value = self.value(part, Ty::U64);
+                all = self.compute(Func::Unmodelled, Ty::U64, &[all, value]);
+            }
         }
-        instruction.operand(0).members().iter().try_for_each(|result| self.assign(result, all))
+        let results = instruction.operand(0).members().iter().filter_map(|own| self.register(own));
+        let results: Vec<Reg> = results.collect();
+        let carry = instruction.has("cc").then_some(self.frame().carry);
+        // Each is a number of its own, so that one less another is not taken for 0.
+        for to in results.into_iter().chain(carry) {
+            self.push(Op::Compute {
+                func: Func::Unmodelled,
+                ty: Ty::U64,
+                to,
+                from: [all, ZERO, ZERO],
+            });
+        }
+        Some(())
+    }
+
+    /// The results come before any address, and where there is none the first operand has them.
+    fn forget_results(&mut self, instruction: &'m Instruction) {
+        let is_address = |operand: &Operand| matches!(operand, Operand::Memory(_));
+        let results = instruction.operands.iter().position(is_address).unwrap_or(1);
+        instruction.operands.iter().take(results).for_each(|result| self.forget(result, false));
     }
 
     /// Makes the registers of `results` unknown.

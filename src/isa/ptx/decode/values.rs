@@ -6,35 +6,24 @@ use crate::isa::ptx::syntax::{Instruction, Meaning, Storage, Variable};
 use crate::isa::{Address, Func, Kind, Op, Reg, Space, Special, Ty, address};
 
 /// How the special registers start whose values we don't know, but which a warp's lanes share.
-const OF_THE_WARP: &[&str] = &[
-    "%warpid",
-    "%nwarpid",
-    "%smid",
-    "%nsmid",
-    "%gridid",
-    "%clock",
-    "%cluster",
-    "%ncluster",
-    "%envreg",
-    "%dynamic_smem",
-    "%total_smem",
-    "%globaltimer",
-];
+const OF_THE_WARP: &str = "%warpid %nwarpid %smid %nsmid %gridid %clock %cluster %ncluster %envreg \
+    %is_explicit_cluster %dynamic_smem %total_smem %aggr_smem %reserved_smem %globaltimer \
+    %current_graph_exec";
 
 impl<'m> Decoder<'m> {
     /// The register that an operand names, if it names one.
     pub(super) fn register(&mut self, operand: &'m Operand) -> Option<Reg> {
         let name = operand.as_name()?;
-        let function = self.frame().function;
-        // `v.x` is an element of the vector register `v`.
+        // `v.x` is an element of the vector `v`, and `r.b0` only a part of the register `r`.
         let declared = name.split('.').next()?;
-        let is_passed = |v: &Variable| v.name == declared && v.storage == Storage::Register;
-        let scope = match function.resolve(self.scope, declared) {
-            Some((scope, Meaning::Register)) => scope,
-            None if function.parameters.iter().chain(&function.results).any(is_passed) => 0,
-            _ => return None,
-        };
-        Some(self.named_register(scope, name))
+        let (scope, _, length) = self.frame().function.register(self.scope, declared)?;
+        Some(self.named_register(scope, if length > 1 { name } else { declared }))
+    }
+
+    /// The type that a register was declared with.
+    pub(super) fn declared_type(&mut self, operand: &'m Operand) -> Option<Ty> {
+        let declared = operand.as_name()?.split('.').next()?;
+        self.frame().function.register(self.scope, declared).map(|(_, ty, _)| ty)
     }
 
     pub(super) fn named_register(&mut self, scope: usize, name: &'m str) -> Reg {
@@ -91,22 +80,19 @@ impl<'m> Decoder<'m> {
         }
     }
 
-    /// The address in `[...]`.
-    pub(super) fn address(
-        &mut self,
-        operand: &'m Operand,
-        space: Option<Space>,
-    ) -> Option<Address> {
-        let Operand::Memory(inside) = operand else { return None };
-        Some(match inside.first()? {
-            named @ Operand::Name(name, offset) => {
+    /// The address in `[...]`. One in any other form is unknown.
+    pub(super) fn address(&mut self, operand: &'m Operand, space: Option<Space>) -> Address {
+        let inside = if let Operand::Memory(inside) = operand { &inside[..] } else { &[] };
+        match inside {
+            [named @ Operand::Name(name, offset), ..] => {
                 let is_generic_symbol = space.is_none() && self.register(named).is_none();
                 let space =
                     if is_generic_symbol { self.symbol(name).map(|(own, _)| own) } else { space };
                 Address { space, base: self.base(named), offset: *offset }
             }
-            other => Address { space, base: self.value(other, Ty::U64), offset: 0 },
-        })
+            [other, ..] => Address { space, base: self.value(other, Ty::U64), offset: 0 },
+            [] => Address { space, base: self.unknown(false), offset: 0 },
+        }
     }
 
     /// The space of a variable or a function, and its address there.
@@ -141,7 +127,7 @@ impl<'m> Decoder<'m> {
         self.with(Func::Sub, Ty::U32, bit, 1)
     }
 
-    fn special(&mut self, name: &str) -> Reg {
+    pub(super) fn special(&mut self, name: &str) -> Reg {
         let (name, axis) = name.split_once('.').unwrap_or((name, ""));
         let axis = ["x", "y", "z"].iter().position(|&own| own == axis);
         let which = match (name, axis) {
@@ -166,7 +152,10 @@ impl<'m> Decoder<'m> {
                 let (one, lane) = (self.constant(1), self.lane());
                 return self.compute(Func::Shl, Ty::U32, &[one, lane]);
             }
-            _ => return self.unknown(OF_THE_WARP.iter().any(|start| name.starts_with(start))),
+            _ => {
+                let is_common = OF_THE_WARP.split_whitespace().any(|start| name.starts_with(start));
+                return self.of_cluster(name, axis).unwrap_or_else(|| self.unknown(is_common));
+            }
         };
         self.temporary(|to| Op::Special { to, which })
     }
