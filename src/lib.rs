@@ -44,6 +44,7 @@ mod rule;
 mod sass;
 mod session;
 mod share;
+mod signals;
 mod source_line;
 mod syntax;
 mod text;

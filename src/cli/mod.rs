@@ -13,7 +13,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
@@ -148,7 +147,7 @@ pub fn run() -> ExitCode {
 
 /// For the commands with no screen. Compilers are in groups of their own, which a signal to ours misses.
 fn clear_up_on_signal() -> anyhow::Result<()> {
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    let mut signals = Signals::new(crate::signals::ENDING)?;
     std::thread::spawn(move || {
         signals.forever().next().map(|signal| {
             process::clear_up();

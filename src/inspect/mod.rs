@@ -38,6 +38,11 @@ impl Inspector {
         })
     }
 
+    /// What a build database last added to the preprocessor's flags.
+    pub fn project_flags(&self) -> &[std::ffi::OsString] {
+        &self.memory.project_flags
+    }
+
     pub fn compile(
         &mut self,
         request: &Request,

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
-use super::{Coordinator, Event, Publish};
+use super::{Coordinator, Event, Publish, inputs};
 use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
@@ -20,6 +20,7 @@ const PREVIEW_FROM_LINES: usize = 1500;
 struct Save {
     request: Arc<Request>,
     stamp: Stamp,
+    started: SystemTime,
     pipeline: Pipeline,
     /// The kernel to show before the rest are emitted.
     preview: Option<String>,
@@ -40,19 +41,25 @@ impl Coordinator {
         let save = Save {
             request: self.request.clone(),
             stamp: Stamp { save: self.started, ..self.stamp },
+            started: SystemTime::now(),
             pipeline: self.focus.1,
             preview,
             publish: self.publish.clone(),
             events: self.events.clone(),
         };
         save.announce(Change::Started);
+        let home = self.home.clone();
         self.builder.submit(move |inspector, cancel| {
+            if inputs::return_to(&home) {
+                // Its worker is still in the old folder.
+                *inspector = Inspector::default();
+            }
             if let Some(failure) = save.build(inspector, cancel).err().filter(|_| !cancel.is_set())
             {
                 let files: Vec<PathBuf> = failure.0.iter().flat_map(Diagnostic::files).collect();
                 let sources = read_sources(files.iter(), None);
-                save.tell(Event::Inputs { files, is_whole: false });
                 save.announce(Change::Failed(failure, sources));
+                save.follow(save.with_header_places(files, inspector), false);
             }
         });
     }
@@ -95,12 +102,20 @@ impl Save {
         let _ = self.events.send(event);
     }
 
+    fn follow(&self, files: Vec<PathBuf>, is_whole: bool) {
+        self.tell(Event::Inputs { files, read_at: self.started, is_whole });
+    }
+
+    fn with_header_places(&self, mut files: Vec<PathBuf>, inspector: &Inspector) -> Vec<PathBuf> {
+        files.extend(inputs::header_places(&self.request, inspector.project_flags()));
+        files
+    }
+
     /// The pipeline that is shown comes first, then the other if it may differ, then the host's launches.
     fn build(&self, inspector: &mut Inspector, cancel: &Cancel) -> Result<(), Failure> {
         let start = Instant::now();
         let translated = inspector.translate(&self.request, cancel)?;
-        let files = [std::slice::from_ref(&self.request.file), &translated.headers].concat();
-        self.tell(Event::Inputs { files, is_whole: true });
+        self.follow(translated.headers.clone(), false);
         let show = |compiled: Compiled, save: u64| {
             let (compiled, milliseconds) = (Arc::new(compiled), start.elapsed().as_millis() as u64);
             (self.publish)(Update {
@@ -136,6 +151,7 @@ impl Save {
                 self.stamp.save,
             );
         }
+        self.follow(self.with_header_places(translated.headers.clone(), inspector), true);
         let launches = translated.launches(cancel);
         if !cancel.is_set() {
             self.tell(Event::Launches(launches));

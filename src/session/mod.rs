@@ -5,6 +5,7 @@
 
 mod building;
 mod costing;
+mod inputs;
 mod newest;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::SystemTime;
 
 use crate::arch::Arch;
 use crate::front::Precompiled;
@@ -45,6 +47,7 @@ enum Event {
     Remedies,
     Inputs {
         files: Vec<PathBuf>,
+        read_at: SystemTime,
         is_whole: bool,
     },
     Precompile(Arc<Precompiled>, Vec<PathBuf>),
@@ -79,16 +82,18 @@ impl Session {
         request: Request,
         poll: bool,
         publish: impl Fn(Update) + Send + Sync + 'static,
-    ) -> anyhow::Result<Session> {
+    ) -> Session {
         let (events, inbox) = mpsc::channel();
         let on_save = events.clone();
         let mut watcher =
-            Watcher::new(poll, move || drop(on_save.send(Event::Command(Command::Rebuild))))?;
-        watcher.follow(std::slice::from_ref(&request.file), true)?;
+            Watcher::new(poll, move || drop(on_save.send(Event::Command(Command::Rebuild))));
+        let home = std::env::current_dir().unwrap_or_default();
+        watcher.follow(&[request.file.clone(), home.clone()], SystemTime::now(), true);
         let mut coordinator = Coordinator {
             focus: (None, request.pipeline()),
             request: Arc::new(request),
             other_compiler: None,
+            home,
             publish: Arc::new(publish),
             events: events.clone(),
             watcher,
@@ -111,7 +116,7 @@ impl Session {
                 .take_while(|event| !matches!(event, Event::Stop))
                 .for_each(|event| coordinator.handle(event));
         });
-        Ok(Session { events, thread: Some(thread) })
+        Session { events, thread: Some(thread) }
     }
 
     pub fn reader(&self) -> Reader {
@@ -135,6 +140,8 @@ struct Coordinator {
     request: Arc<Request>,
     /// The request to go back to, after a switch of compiler.
     other_compiler: Option<Arc<Request>>,
+    /// The path of the working folder, which may be removed and made anew.
+    home: PathBuf,
     publish: Publish,
     events: Sender<Event>,
     watcher: Watcher,
@@ -189,9 +196,9 @@ impl Coordinator {
                 }
                 self.compiled.push(compiled);
             }
-            // A header that cannot be watched is no reason to stop watching the rest.
-            Event::Inputs { files, is_whole } => {
-                return drop(self.watcher.follow(&files, is_whole));
+            Event::Inputs { mut files, read_at, is_whole } => {
+                files.extend([self.request.file.clone(), self.home.clone()]);
+                return self.watcher.follow(&files, read_at, is_whole);
             }
             Event::Precompile(headers, own) => {
                 return self

@@ -29,7 +29,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{self, KeyEventKind, KeyModifiers};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
+use signal_hook::consts::{SIGCONT, SIGTSTP};
 use signal_hook::iterator::Signals;
 
 pub use config::Config;
@@ -48,12 +48,16 @@ use terminal::Screen;
 const WAIT_FOR_COSTS: Duration = Duration::from_millis(30);
 
 const TIMER_STEP: Duration = Duration::from_millis(100);
+const HANGUP_INTERVAL: Duration = Duration::from_secs(1);
 
 enum Event {
     Terminal(event::Event),
     News(News),
     /// Why there will be no more news.
     Stranded(&'static str),
+    Suspend,
+    /// After a stop of any kind, when a shell may have had the terminal.
+    Resume,
     Stop,
 }
 
@@ -81,10 +85,27 @@ impl Source {
 }
 
 fn channel() -> anyhow::Result<(Sender<Event>, Receiver<Event>)> {
-    let ((sender, events), mut signals) =
-        (mpsc::channel(), Signals::new([SIGHUP, SIGINT, SIGTERM])?);
-    let on_signal = sender.clone();
-    thread::spawn(move || signals.forever().for_each(|_| drop(on_signal.send(Event::Stop))));
+    let (sender, events) = mpsc::channel();
+    let mut signals = Signals::new(crate::signals::ENDING.iter().chain(&[SIGTSTP, SIGCONT]))?;
+    let (on_signal, on_hangup) = (sender.clone(), sender.clone());
+    thread::spawn(move || {
+        for signal in signals.forever() {
+            match signal {
+                // The editor has stopped, and the shell waits for us to stop too.
+                SIGTSTP if terminal::is_lent() => terminal::suspend(),
+                SIGTSTP => drop(on_signal.send(Event::Suspend)),
+                SIGCONT => drop(on_signal.send(Event::Resume)),
+                _ => drop(on_signal.send(Event::Stop)),
+            }
+        }
+    });
+    // A terminal that closes sends no signal to a program that its shell has disowned.
+    thread::spawn(move || {
+        while terminal::is_there() {
+            thread::sleep(HANGUP_INTERVAL);
+        }
+        on_hangup.send(Event::Stop)
+    });
     Ok((sender, events))
 }
 
@@ -109,7 +130,7 @@ pub fn watch(
     let session = Session::start(request, poll, move |update| {
         to_guests.iter().filter_map(|host| host.upgrade()).for_each(|host| host.publish(&update));
         hear(News::Update(update));
-    })?;
+    });
     host.as_ref().map(|host| host.admit(session.reader(), hear_guest)).transpose()?;
     run(app, config, &Source::Own(session, host), sender, &events)
 }
@@ -130,7 +151,19 @@ pub fn attach(socket: &Path, mut config: Config) -> anyhow::Result<()> {
     )
 }
 
+/// A terminal that has been closed is no error.
 fn run(
+    app: App,
+    config: Config,
+    source: &Source,
+    sender: Sender<Event>,
+    events: &Receiver<Event>,
+) -> anyhow::Result<()> {
+    show(app, config, source, sender, events)
+        .or_else(|error| if terminal::is_there() { Err(error) } else { Ok(()) })
+}
+
+fn show(
     mut app: App,
     mut config: Config,
     source: &Source,
@@ -151,10 +184,12 @@ fn run(
         let now = Instant::now();
         match event {
             None => {
-                screen.0.draw(|frame| draw::draw(frame, &mut app, &theme, &mut highlighter))?;
+                screen.draw(|frame| draw::draw(frame, &mut app, &theme, &mut highlighter))?;
                 due = app.inspection.is_building.then(|| now + TIMER_STEP);
             }
             Some(Event::Stop) => return Ok(()),
+            Some(Event::Suspend) => due = screen.lend(terminal::suspend).map(|()| Some(now))?,
+            Some(Event::Resume) => due = screen.lend(|| Some(now))?,
             Some(Event::Stranded(why)) => {
                 (app.pair, app.inspection.is_building, due) =
                     (Pair { role: Role::Stranded(why), ..Pair::default() }, false, Some(now));
@@ -226,7 +261,7 @@ fn handle(
         Some(Action::OpenEditor) if !app.pair.is_guest() => {
             app.notice = screen.lend(|| editor::open(&app.place_to_edit()))?.err()
         }
-        Some(Action::Suspend) => screen.lend(|| signal_hook::low_level::raise(SIGTSTP))??,
+        Some(Action::Suspend) => screen.lend(terminal::suspend)?,
         action => match app.overlay.take() {
             Some(overlay) => app.key_in_overlay(overlay, key),
             None => action.into_iter().for_each(|action| app.act(action)),

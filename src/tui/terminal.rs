@@ -1,6 +1,8 @@
 //! Taking over the terminal, and giving it back however the program ends.
 
-use std::io::{self, BufWriter, Stdout, stdout};
+use std::io::{self, BufWriter, IsTerminal, Stdout, stdout};
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
@@ -8,10 +10,31 @@ use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
 };
 use crossterm::{cursor, execute};
-use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
+use ratatui::{Frame, Terminal};
+use rustix::process::{getpgrp, getsid};
+use signal_hook::consts::SIGSTOP;
 
-pub struct Screen(pub Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+/// ratatui's own drop reports a closed terminal on that terminal, and so panics.
+pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
+
+static IS_LENT: AtomicBool = AtomicBool::new(false);
+
+pub fn is_lent() -> bool {
+    IS_LENT.load(Ordering::Relaxed)
+}
+
+/// A terminal that has been closed answers no question about itself.
+pub fn is_there() -> bool {
+    stdout().is_terminal()
+}
+
+/// Stops until a shell lets us go on. With no shell's job control above us, none ever would.
+pub fn suspend() {
+    if getsid(None) != Ok(getpgrp()) {
+        let _ = signal_hook::low_level::raise(SIGSTOP);
+    }
+}
 
 fn take_over() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
     enable_raw_mode()?;
@@ -35,7 +58,11 @@ impl Screen {
             crate::tools::process::clear_up();
             std::process::exit(101);
         }));
-        take_over().map(Screen).inspect_err(|_| give_back())
+        take_over().map(ManuallyDrop::new).map(Screen).inspect_err(|_| give_back())
+    }
+
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
+        self.0.draw(draw).map(drop)
     }
 
     /// By OSC 52, which also works over ssh.
@@ -47,8 +74,10 @@ impl Screen {
     pub fn lend<T>(&mut self, other: impl FnOnce() -> T) -> io::Result<T> {
         self.0.show_cursor()?;
         give_back();
+        IS_LENT.store(true, Ordering::Relaxed);
         let result = other();
-        self.0 = take_over()?;
+        IS_LENT.store(false, Ordering::Relaxed);
+        *self.0 = take_over()?;
         Ok(result)
     }
 }

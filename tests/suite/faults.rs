@@ -1,6 +1,7 @@
 //! Limits, and what goes wrong around a running ptxwatch.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -84,6 +85,61 @@ fn ctrl_z_hands_the_terminal_to_the_shell_and_takes_it_back() {
     terminal.wait_until("the shell", |screen| !screen.contains("sectors"));
     terminal.press("echo status $?\r");
     terminal.wait_for("status 0");
+}
+
+#[test]
+fn a_stop_by_signal_hands_the_terminal_over_and_takes_it_back() {
+    let scratch = Scratch::new();
+    let file = scratch.file("k.ll", sample("copy.ll"));
+    // It stops its whole job, as an editor does on ctrl-z.
+    let editor = scratch.program("editor", "kill -TSTP 0");
+    let mut terminal = Terminal::shell(&file, (120, 30));
+    terminal.press(&format!("VISUAL={} {BINARY} k.ll {LLVM_22}\r", editor.display()));
+    terminal.wait_for("128 sectors a warp");
+    let process = children_of(terminal.process())[0];
+    for (stop, sectors) in [(Some(Signal::TSTP), 256), (Some(Signal::STOP), 128), (None, 256)] {
+        match stop {
+            Some(stop) => kill_process(process, stop).unwrap(),
+            None => terminal.press("e"),
+        }
+        let screen = terminal.wait_for("Stopped");
+        assert!(stop == Some(Signal::STOP) || !screen.contains("sectors"), "{screen}");
+        terminal.press("printf '\\033[?1049l\\033[2J'; fg\r");
+        terminal.wait_until("the screen", |now| now.contains("a warp") && !now.contains("Stopped"));
+        terminal.press("v");
+        terminal.wait_for(&format!("{sectors} sectors a warp"));
+    }
+}
+
+#[test]
+fn a_closed_terminal_ends_the_program_quietly() {
+    // The first keeps SIGHUP from it, as `disown` does.
+    for start in ["trap '' HUP;", "exec"] {
+        let scratch = Scratch::new();
+        let (file, said) = (scratch.file("k.ll", sample("copy.ll")), scratch.path("said"));
+        let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+        let mut command = portable_pty::CommandBuilder::new("sh");
+        let script = format!("{start} \"$0\" \"$1\" {LLVM_22} --theme=dark 2> \"$2\"; exit $?");
+        command.args([
+            "-c".as_ref(),
+            script.as_ref(),
+            BINARY.as_ref(),
+            file.as_os_str(),
+            said.as_ref(),
+        ]);
+        environment(false).into_iter().for_each(|(name, value)| command.env(name, value));
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        let mut words = BufReader::new(pair.master.try_clone_reader().unwrap()).split(b' ');
+        words.find(|word| word.as_ref().unwrap().ends_with(b"sectors"));
+        let children = children_of(child.process_id().unwrap());
+        let of_children = children.iter().flat_map(|own| children_of(own.as_raw_pid() as u32));
+        let family = Vec::from_iter(of_children.chain(children.clone()));
+
+        drop((words, pair));
+        eventually(|| family.iter().all(has_ended));
+        assert!(!family.is_empty() && child.wait().unwrap().success());
+        assert_eq!(fs::read_to_string(said).unwrap(), "");
+    }
 }
 
 #[test]

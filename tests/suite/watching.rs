@@ -114,6 +114,74 @@ fn a_header_is_followed_through_new_folders_of_the_same_name() {
 }
 
 #[test]
+fn a_change_that_sends_no_event_to_the_files_folder_is_seen() {
+    for flags in [&[][..], &["--poll"]] {
+        let scratch = Scratch::new();
+        let link = |target: &str| {
+            std::os::unix::fs::symlink(target, scratch.path("new link")).unwrap();
+            fs::rename(scratch.path("new link"), scratch.path("current")).unwrap();
+        };
+        scratch.file("one/src/k.ll", copy_by(1));
+        link("one");
+        let file = scratch.path("current/src/k.ll");
+        let mut terminal = Terminal::with(&file, (100, 30), flags, |command| {
+            command.cwd(scratch.path(""));
+            command.get_argv_mut()[1] = "current/src/k.ll".into();
+        });
+        terminal.wait_for("block 32 ");
+
+        scratch.file("two/src/k.ll", copy_by(2));
+        link("two");
+        terminal.wait_for("block 64 ");
+        fs::remove_dir_all(scratch.path("two")).unwrap();
+        terminal.wait_for("cannot read it");
+        scratch.file("two/src/k.ll", copy_by(3));
+        terminal.wait_for("block 96 ");
+        fs::hard_link(&file, scratch.path("hard.ll")).unwrap();
+        for warps in [4, 5] {
+            scratch.file("hard.ll", copy_by(warps));
+            terminal.wait_for(&format!("block {} ", 32 * warps));
+        }
+    }
+}
+
+#[test]
+fn the_working_folder_may_be_made_anew() {
+    let scratch = Scratch::new();
+    let mut terminal = Terminal::watch(&scratch.file("work/k.ll", copy_by(1)), (100, 30), &[]);
+    terminal.wait_for("block 32 ");
+    fs::remove_dir_all(scratch.path("work")).unwrap();
+    terminal.wait_for("cannot read it");
+    scratch.file("work/k.ll", copy_by(2));
+    terminal.wait_for("block 64 ");
+    fs::rename(scratch.path("work"), scratch.path("old")).unwrap();
+    scratch.file("work/k.ll", copy_by(3));
+    assert!(terminal.wait_for("block 96 ").contains("Source · k.ll"));
+}
+
+#[test]
+fn a_header_that_appears_or_shadows_another_is_seen() {
+    for flags in [&["-Ifirst"][..], &["-Ifirst", "--poll"]] {
+        let scratch = Scratch::new();
+        let file = scratch.file(
+            "k.cu",
+            "#include \"stride.h\"\n__global__ void k(float* p) { p[threadIdx.x * STRIDE] = 1; }\n",
+        );
+        let entry = serde_json::json!([{"directory": scratch.path(""), "file": "k.cu", "command": "nvcc -Isecond k.cu"}]);
+        scratch.file("compile_commands.json", entry.to_string());
+        let mut terminal = Terminal::watch(&file, (120, 30), flags);
+        terminal.wait_for("'stride.h' file not found");
+        // No error names this header, and no build has listed it.
+        scratch.file("second/stride.h", "");
+        terminal.wait_for("undeclared identifier");
+        for (folder, stride) in [("second", 2), ("first", 4), (".", 8)] {
+            scratch.file(&format!("{folder}/stride.h"), format!("#define STRIDE {stride}\n"));
+            terminal.wait_for(&format!(" {} sectors a warp", 4 * stride));
+        }
+    }
+}
+
+#[test]
 fn a_save_keeps_the_kernel_and_the_cursor() {
     let scratch = Scratch::new();
     let file = scratch.file("k.cu", sample("bodies.cu"));
@@ -161,6 +229,10 @@ fn in_a_large_module_each_kernel_follows_a_save() {
 
 #[test]
 fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
+    [Signal::TERM, Signal::QUIT, Signal::USR1, Signal::ALARM].into_iter().for_each(end_a_build_by);
+}
+
+fn end_a_build_by(ending: Signal) {
     let scratch = Scratch::new();
     let hanging = scratch.program("clang", HANGING);
     let mut terminal = Terminal::watch(
@@ -175,7 +247,7 @@ fn keys_do_not_wait_for_a_build_and_a_signal_leaves_nothing_behind() {
         screen.contains("any key") && children_of(process).len() == 2
     });
     let children = children_of(process);
-    signal(process, Signal::TERM);
+    signal(process, ending);
     terminal.expect_clean_exit();
     assert!(children.iter().all(has_ended));
 }

@@ -41,6 +41,7 @@ struct Unit<'a> {
 pub struct Memory {
     /// The vendor whose own headers the file last needed.
     needs_toolkit: Option<Vendor>,
+    pub project_flags: Vec<OsString>,
 }
 
 enum Compiler {
@@ -81,6 +82,7 @@ pub fn translate(
     let (file, options) = (&request.file, &request.options);
     let compiler = choose_compiler(request)?;
     let project = database::find(file)?.unwrap_or_default();
+    memory.project_flags.clone_from(&project.flags);
     let flags = options.preprocessor_flags(project.flags);
 
     let is_hip = request.language()? == Language::Hip;
