@@ -2,12 +2,15 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use anyhow::Context;
 use etcetera::BaseStrategy;
 use walkdir::WalkDir;
+
+use crate::text;
 
 const MOST_BYTES: u64 = 512 << 20;
 /// What was used this lately may be in use now.
@@ -19,11 +22,17 @@ pub fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+pub fn folder() -> Option<PathBuf> {
+    let caches = etcetera::choose_base_strategy().ok()?.cache_dir();
+    caches.is_absolute().then(|| caches.join("ptxwatch"))
+}
+
 /// The path of an entry, which is a folder. If it is there, it now counts as just used.
 pub fn entry(kind: &str, key: u64) -> anyhow::Result<PathBuf> {
-    let path =
-        etcetera::choose_base_strategy()?.cache_dir().join(format!("ptxwatch/{kind}-{key:016x}"));
-    let _ = File::open(&path).and_then(|folder| folder.set_modified(SystemTime::now()));
+    let path = folder().context("there is no cache folder")?.join(format!("{kind}-{key:016x}"));
+    if path.is_dir() {
+        let _ = File::open(&path).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
     Ok(path)
 }
 
@@ -33,9 +42,27 @@ pub fn fill(entry: &Path, write: impl FnOnce(&Path) -> anyhow::Result<()>) -> an
     fs::create_dir_all(&cache)?;
     let draft = tempfile::tempdir_in(&cache)?;
     write(draft.path())?;
+    // Whatever is in its place and is no folder is damage.
+    let _ = fs::remove_file(entry);
     fs::rename(draft.path(), entry)
         .or_else(|cause| if entry.is_dir() { Ok(()) } else { Err(cause) })?;
     Ok(trim(&cache, MOST_BYTES)?)
+}
+
+pub fn remove(entry: &Path) {
+    let _ = fs::remove_dir_all(entry).or_else(|_| fs::remove_file(entry));
+}
+
+/// Makes `file` hold `contents` if it does not, in one step, since a compiler may be reading it.
+pub fn restore(file: &Path, contents: &[u8]) -> io::Result<()> {
+    if text::read_bytes(file).is_ok_and(|found| found == contents) {
+        return Ok(());
+    }
+    let folder = file.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(contents)?;
+    Ok(draft.persist(file).map(drop)?)
 }
 
 /// Removes the entries that were used longest ago, until the rest fit.
@@ -60,7 +87,7 @@ fn trim(cache: &Path, most_bytes: u64) -> io::Result<()> {
             .map(|found| found.len())
             .sum::<u64>();
         if total > most_bytes && age > GRACE {
-            let _ = fs::remove_dir_all(path);
+            remove(&path);
         }
     }
     Ok(())

@@ -18,6 +18,8 @@
 //! - `diff`, `explain` and `syntax`: what both of those say about a listing.
 //! - `share`: the same data over a socket, for a second screen.
 
+#![deny(clippy::disallowed_methods)]
+
 mod arch;
 mod cache;
 mod cancel;

@@ -9,6 +9,7 @@ use crate::arch::Arch;
 use crate::diagnostic::Failure;
 use crate::inspection::{Pipeline, Rule};
 use crate::launch::LaunchFlags;
+use crate::tools::as_operand;
 
 #[derive(Clone)]
 pub struct Request {
@@ -117,10 +118,11 @@ impl Options {
     }
 
     /// `-I` before a project's own flags and `-D` after them, so that both win.
-    pub fn preprocessor_flags(&self, of_project: Vec<OsString>) -> Vec<OsString> {
-        let includes = self.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]);
+    pub fn preprocessor_flags(&self, of_project: &[OsString]) -> Vec<OsString> {
+        let includes =
+            self.includes.iter().flat_map(|folder| ["-I".into(), as_operand(folder).into()]);
         includes
-            .chain(of_project)
+            .chain(of_project.iter().cloned())
             .chain(self.defines.iter().flat_map(|define| ["-D".into(), define.into()]))
             .collect()
     }

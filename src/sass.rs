@@ -4,14 +4,13 @@
 //! through that to the IR and the source.
 
 use std::collections::HashSet;
-use std::process::Command;
 
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::inspection::{Build, Line, Listing, Machine};
 use crate::isa::ptx::Module;
-use crate::tools::process;
 use crate::tools::toolkit::{INSTALL_HINT, Toolkit};
+use crate::tools::{Invocation, Tool, process};
 
 pub fn assemble(
     build: &Build,
@@ -27,17 +26,17 @@ pub fn assemble(
     std::fs::write(&ptx, with_own_lines(&build.asm, module))
         .map_err(|cause| Failure::of_file(file, cause))?;
     let run_ptxas = |more: &[&str]| {
-        let mut command = Command::new(&ptxas);
+        let mut command = Invocation::new(Tool::Helper, &ptxas);
         command
             .args(["-v", "-lineinfo", "-arch", &build.arch.to_string()])
             .args(more)
             .arg("-o")
             .arg(&cubin);
-        process::run(command.arg(&ptx), file, cancel)
+        process::run(command.input(&ptx), file, cancel)
     };
     // A kernel that calls a function of another file assembles only as relocatable code.
-    let printed =
-        run_ptxas(&["-e", symbol]).or_else(|failure| run_ptxas(&["-c"]).map_err(|_| failure))?;
+    let printed = run_ptxas(&[&format!("--entry={symbol}")])
+        .or_else(|failure| run_ptxas(&["-c"]).map_err(|_| failure))?;
     let report = printed.errors + &printed.output;
     let report = report
         .split_once(&format!("Function properties for {symbol}\n"))
@@ -48,8 +47,8 @@ pub fn assemble(
 
     let sass = match Toolkit::program("nvdisasm") {
         Some(nvdisasm) => {
-            let printed =
-                process::run(Command::new(nvdisasm).args(["-c", "-g"]).arg(&cubin), file, cancel)?;
+            let mut nvdisasm = Invocation::new(Tool::Helper, nvdisasm);
+            let printed = process::run(nvdisasm.args(["-c", "-g"]).input(&cubin), file, cancel)?;
             Some(listing(&printed.output, symbol))
         }
         None => None,

@@ -1,7 +1,10 @@
 //! Users' text on its way in and out.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
 
 use crate::limits::FILE_MIB;
 
@@ -14,7 +17,13 @@ pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if metadata.len() > FILE_MIB << 20 {
         return Err(io::Error::other(format!("it is larger than the limit of {FILE_MIB} MiB")));
     }
-    std::fs::read(path)
+    // Some of the kernel's files pass for regular and empty, and then wait or go on for ever.
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::from(rustix::fs::open(path, flags, Mode::empty())?)
+        .take(FILE_MIB << 20)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn decode(bytes: &[u8]) -> String {
@@ -30,10 +39,41 @@ pub fn with_line_feeds(text: &str) -> String {
     Vec::from_iter(text.split("\r\n").map(|piece| piece.replace('\r', "\n"))).join("\r\n")
 }
 
-/// The text with nothing in it that a terminal would obey, but for line breaks and tabs.
+/// Whether a terminal would obey `c`, or it would change the order in which text is shown.
+pub fn is_command(c: char) -> bool {
+    let is_bidi_control = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    is_bidi_control || (c.is_control() && c != '\n' && c != '\t')
+}
+
+/// The text with no commands in it.
 pub fn printable(text: &str) -> String {
-    let is_command = |c: char| c.is_control() && c != '\n' && c != '\t';
     text.replace("\r\n", "\n").replace(is_command, "\u{fffd}")
+}
+
+fn with_commands_as(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_command(c) { escaped += &escape(c) } else { escaped.push(c) }
+    }
+    escaped
+}
+
+/// Assembly or IR with no commands in it, which means the same to an assembler. In valid code they are
+/// white space, or in comments and strings.
+pub fn printable_code(code: &str) -> String {
+    let escape = |c: char| match c {
+        '\r' | '\x0b' | '\x0c' => " ".to_owned(),
+        _ => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+    };
+    Vec::from_iter(code.split("\r\n").map(|piece| with_commands_as(piece, escape))).join("\r\n")
+}
+
+/// JSON with no commands in it, which parses to the same value.
+pub fn printable_json(json: &str) -> String {
+    with_commands_as(json, |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 /// `1234567` as `1,234,567`.

@@ -8,7 +8,7 @@ use crate::lower::{Input, Job, Lowerer, libraries};
 use crate::text::printable;
 use crate::tools::clang::{self, Clang};
 use crate::tools::toolkit::{self, Toolkit};
-use crate::tools::{dpcpp, rocm};
+use crate::tools::{self, dpcpp, rocm};
 
 /// A tool, what it is for, and its version and path or else what to do.
 struct Check {
@@ -54,9 +54,9 @@ pub fn run() -> anyhow::Result<()> {
         Check {
             name: "spirv-as",
             purpose: "optional: reads .spvasm files",
-            outcome: which::which("spirv-as")
+            outcome: tools::find("spirv-as")
                 .map(|path| path.display().to_string())
-                .map_err(|_| SPIRV_AS_HINT.to_owned()),
+                .ok_or(SPIRV_AS_HINT.to_owned()),
         },
         Check {
             name: "icpx",

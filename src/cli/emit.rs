@@ -1,7 +1,5 @@
 //! `ptxwatch emit`.
 
-use std::io::IsTerminal;
-
 use clap::ValueEnum;
 
 use crate::arch::Vendor;
@@ -11,7 +9,7 @@ use crate::front::Product;
 use crate::inspect::Inspector;
 use crate::inspection::Listing;
 use crate::request::Request;
-use crate::text::printable;
+use crate::text::printable_code;
 use crate::tools::toolkit::INSTALL_HINT;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,5 +59,6 @@ pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
             build.ir.as_ref().ok_or_else(|| Failure::of_file(&request.file, build.why_no_ir()))?,
         ),
     };
-    super::print(&if std::io::stdout().is_terminal() { printable(&text) } else { text })
+    // A pipe may well end at a terminal.
+    super::print(&printable_code(&text))
 }

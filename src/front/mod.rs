@@ -1,6 +1,7 @@
 //! The user's file to LLVM IR, or to ready assembly.
 
 mod cuda;
+mod input;
 mod spir;
 mod spirv;
 
@@ -19,10 +20,11 @@ use crate::lower::{Input, libraries};
 use crate::request::{Headers, Language, Request};
 use crate::source_line::UserLines;
 use crate::text;
+use crate::tools::process;
 use cuda::host::HostPass;
 
-pub use cuda::Memory;
 pub use cuda::precompiled::Precompiled;
+pub use cuda::{DATABASE_NAME, Memory};
 pub use spirv::SPIRV_AS_HINT;
 
 pub struct Translated {
@@ -87,9 +89,15 @@ pub fn translate_bytes(
         })
     };
 
+    // It outlives a failure, whose diagnostics may name a link in it.
+    let mut scratch = None;
     let translated = match language {
-        Language::OpenCl => spir::opencl(request, cancel, warm),
-        Language::Sycl => spir::sycl(request, cancel, warm),
+        Language::OpenCl => {
+            spir::opencl(request, scratch.insert(process::scratch(file)?).path(), cancel, warm)
+        }
+        Language::Sycl => {
+            spir::sycl(request, scratch.insert(process::scratch(file)?).path(), cancel, warm)
+        }
         Language::Spirv => spirv::translate(request, &bytes, None),
         Language::SpirvText => spirv::assemble(file, source, cancel)
             .and_then(|binary| spirv::translate(request, &binary, Some(source))),
@@ -105,8 +113,17 @@ pub fn translate_bytes(
         }),
         Language::Cuda | Language::Hip => {
             let in_comments = comments.iter().flat_map(|comment| &comment.flags.instantiate);
-            let instances: Vec<&String> = options.instantiate.iter().chain(in_comments).collect();
-            cuda::translate(request, &bytes, arch, &instances, memory, cancel, warm)
+            let instances = options.instantiate.iter().chain(in_comments).collect();
+            let folder = scratch.insert(process::scratch(file)?).path();
+            cuda::translate(
+                request,
+                &bytes,
+                cuda::Wanted { arch, instances },
+                folder,
+                memory,
+                cancel,
+                warm,
+            )
         }
     };
     let mut translated = translated.map_err(|mut failure| {
@@ -114,7 +131,11 @@ pub fn translate_bytes(
         failure
     })?;
     respell(file, &mut translated.warnings);
+    if let Some(scratch) = &scratch {
+        translated.headers.retain(|header| !header.starts_with(scratch));
+    }
     Ok(Translated {
+        _scratch: scratch,
         text: translated.text.or(text),
         comments,
         arch: translated.arch.or(arch),

@@ -1,18 +1,19 @@
 //! OpenCL C and SYCL, which their compilers turn into `spir64` IR for the worker to retarget.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use super::input::CompilerInput;
 use super::{Product, Translated, library, source_passes};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::lower::Input;
 use crate::request::Request;
 use crate::tools::clang::{self, Clang};
-use crate::tools::{dpcpp, process};
+use crate::tools::{Invocation, Tool, dpcpp, process};
 
 pub fn opencl(
     request: &Request,
+    scratch: &Path,
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
@@ -26,11 +27,12 @@ pub fn opencl(
         })?,
     };
     let flags = "--target=spir64 -x cl -cl-std=CL3.0 -gline-tables-only -emit-llvm -Xclang -disable-llvm-passes -Xclang -disable-O0-optnone -Wno-invalid-utf8";
-    compile(request, &clang, format!("clang {}", clang.version), flags, cancel, warm)
+    compile(request, &clang, format!("clang {}", clang.version), flags, scratch, cancel, warm)
 }
 
 pub fn sycl(
     request: &Request,
+    scratch: &Path,
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
@@ -52,7 +54,7 @@ pub fn sycl(
     let name =
         format!("{} (LLVM {})", path.file_name().unwrap_or_default().display(), compiler.major);
     // Without -g, spir64 has no lines.
-    compile(request, &compiler, name, "-x c++ -g -fsycl -fsycl-device-only", cancel, warm)
+    compile(request, &compiler, name, "-x c++ -g -fsycl -fsycl-device-only", scratch, cancel, warm)
 }
 
 fn compile(
@@ -60,16 +62,17 @@ fn compile(
     compiler: &Clang,
     name: String,
     flags: &str,
+    scratch: &Path,
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
     let (file, options) = (&request.file, &request.options);
     let library = library(request, compiler.major, Some(&compiler.path))?;
     warm(&library);
-    let scratch = process::scratch(file)?;
-    let (bitcode, rule) = (scratch.path().join("module.bc"), scratch.path().join("module.d"));
-    let mut command = Command::new(&compiler.path);
-    command.env("TMPDIR", scratch.path()).args(flags.split(' '));
+    let (bitcode, rule) = (scratch.join("module.bc"), scratch.join("module.d"));
+    let input = CompilerInput::new(Tool::Clang, file, "", scratch)?;
+    let mut command = Invocation::new(Tool::Clang, &compiler.path);
+    command.temporary_dir(scratch).args(flags.split(' '));
     command.args([
         "-O3",
         "-c",
@@ -77,14 +80,13 @@ fn compile(
         "-fno-caret-diagnostics",
         "-fno-color-diagnostics",
     ]);
-    command.args(options.preprocessor_flags(Vec::new())).args(&options.flags);
-    command.args(["-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode).arg(process::as_operand(file));
-    let printed = process::run(&mut command, file, cancel)?;
+    command.args(&input.flags).args(options.preprocessor_flags(&[])).verbatim(&options.flags);
+    command.args(["-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode).input(&input.path);
+    let printed = process::run(&command, file, cancel)?;
     Ok(Translated {
         compiler: Some(name),
         warnings: Diagnostic::parse_all(&printed.errors),
         headers: process::prerequisites(&rule),
-        _scratch: Some(scratch),
         ..Translated::of(Product::Ir {
             input: Input::Bitcode(bitcode),
             passes: source_passes(request),

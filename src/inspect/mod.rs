@@ -7,22 +7,22 @@ mod kernels;
 mod listing;
 mod remedies;
 mod rows;
+mod sources;
 mod totals;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 pub use compiled::{Compiled, Late};
+pub use sources::of_failure as sources_of_failure;
 
 use crate::arch::{Arch, Vendor};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::front::{self, Product, Translated};
-use crate::inspection::{Build, Pipeline, SourceFile};
+use crate::inspection::{Build, Pipeline};
 use crate::isa::Assembly;
 use crate::lower::{Job, Lowered, Lowerer};
 use crate::request::{Headers, Language, Request};
-use crate::text;
 
 #[derive(Default)]
 pub struct Inspector {
@@ -169,10 +169,8 @@ fn describe(
     let asm = listing::of_asm(&file, asm, module, lowered);
     let places =
         asm.0.iter().chain(ir.iter().flat_map(|ir| &ir.0)).filter_map(|line| line.source.as_ref());
-    let paths = places
-        .chain(translated.warnings.iter().map(|warning| &warning.place))
-        .map(|place| &place.file);
-    let sources = read_sources(paths, translated.text.as_ref().map(|text| (&file, text)));
+    let (sources, notes) =
+        sources::of_build(request, translated, module, places.map(|place| &place.file));
     Build {
         compiler: translated
             .compiler
@@ -188,7 +186,7 @@ fn describe(
         built_with: built_with(translated, lowered),
         has_twin: lowered.is_some_and(|lowered| lowered.has_copies),
         kernels: kernels::describe(module, &asm, lowered, &sources),
-        warnings: translated.warnings.clone(),
+        warnings: [translated.warnings.clone(), notes].concat(),
         file,
         sources,
         ir,
@@ -209,16 +207,4 @@ fn built_with(translated: &Translated, lowered: Option<&Lowered>) -> BTreeMap<St
         .into_iter()
         .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())))
         .collect()
-}
-
-/// The files that can be read. `compiled` is one whose text must be the one that was compiled.
-pub fn read_sources<'p>(
-    paths: impl Iterator<Item = &'p PathBuf>,
-    compiled: Option<(&PathBuf, &String)>,
-) -> Vec<SourceFile> {
-    let read = |path: &PathBuf| {
-        let known = compiled.filter(|(file, _)| *file == path).map(|(_, text)| text.clone());
-        Some(SourceFile { path: path.clone(), text: known.or_else(|| text::read(path).ok())? })
-    };
-    paths.collect::<BTreeSet<_>>().into_iter().filter_map(read).collect()
 }

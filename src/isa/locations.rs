@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
 
 use crate::diagnostic::Place;
 
@@ -17,12 +20,28 @@ fn position(text: &str) -> Option<Position> {
     Some([next()?, next()?, next().unwrap_or(0)])
 }
 
+/// Compilers write a quote, a backslash and every byte beyond ASCII as C does.
+fn unescaped(name: &[u8]) -> String {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\\([0-3][0-7]{2}|[\\"nt])"#).expect("the pattern is valid"));
+    let byte = |found: &Captures<'_>| match &found[1] {
+        [b'n'] => [b'\n'],
+        [b't'] => [b'\t'],
+        &[itself] => [itself],
+        octal => [octal.iter().fold(0, |byte, digit| byte * 8 + (digit - b'0'))],
+    };
+    crate::text::decode(&ESCAPE.replace_all(name, byte))
+}
+
 fn file_table(text: &str) -> HashMap<u32, PathBuf> {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""((?:[^"\\]|\\.)*)""#).expect("the pattern is valid"));
     let entry = |line: &str| {
-        let mut parts = line.trim_start().strip_prefix(".file")?.split('"');
-        let number = parts.next()?.trim().parse().ok()?;
+        let rest = line.trim_start().strip_prefix(".file")?;
+        let number = rest.split('"').next()?.trim().parse().ok()?;
         // A folder may come before the name.
-        Some((number, parts.step_by(2).take(2).collect()))
+        let parts = QUOTED.captures_iter(rest.as_bytes()).take(2);
+        Some((number, parts.map(|part| unescaped(&part[1])).collect()))
     };
     text.lines().filter_map(entry).collect()
 }

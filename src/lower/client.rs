@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -13,6 +13,7 @@ use crate::cancel::{Cancel, NoAnswer};
 use crate::diagnostic::{Failure, Place};
 use crate::limits;
 use crate::text;
+use crate::tools::{Invocation, Tool};
 
 /// A job this short is cheaper to finish than to kill, since killing costs the warm worker.
 const GRACE: Duration = Duration::from_millis(150);
@@ -106,8 +107,9 @@ struct Worker {
 
 impl Worker {
     fn start(library: &Path) -> io::Result<Worker> {
-        let mut process = Command::new(std::env::current_exe()?)
+        let mut process = Invocation::new(Tool::Helper, std::env::current_exe()?)
             .args([WORKER_COMMAND.as_ref(), "--".as_ref(), library.as_os_str()])
+            .command()?
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

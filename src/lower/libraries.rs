@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::text;
+use crate::tools::{Invocation, Tool};
 
 /// The major versions that have been tried.
 pub const VERSIONS: RangeInclusive<u32> = 19..=23;
@@ -48,12 +48,21 @@ fn in_folders(pattern: &str) -> Vec<Library> {
     found
 }
 
+/// A relative prefix, such as an empty one, would load a library from the current folder.
 fn under(prefix: &Path) -> Vec<Library> {
+    if prefix.is_relative() {
+        return Vec::new();
+    }
     in_folders(&glob::Pattern::escape(&prefix.join("lib").to_string_lossy()))
 }
 
 fn of_current_rust() -> Vec<Library> {
-    let output = Command::new("rustc").args(["--print", "sysroot"]).current_dir("/").output();
+    // Away from any `rust-toolchain.toml`, which can name a program.
+    let rustc = Invocation::new(Tool::Helper, "rustc")
+        .args(["--print", "sysroot"])
+        .current_dir("/")
+        .command();
+    let output = rustc.and_then(|mut rustc| rustc.output());
     output.map_or(Vec::new(), |output| under(text::decode(&output.stdout).trim().as_ref()))
 }
 

@@ -97,6 +97,9 @@ impl Page<'_> {
                 is_open = grammar.leaves_comment_open(text, is_open);
             }
         }
+        for name in excerpt::unshown_sources(build, kernel) {
+            sources += &format!("<p>The source in {} is not shown.</p>\n", escaped(&name));
+        }
         let mut html = if sources.is_empty() { sources } else { pane("Source", sources) };
         if let Some(ir) = &build.ir {
             let line = |(number, line): (u32, &Line)| {

@@ -249,5 +249,6 @@ pub fn render(build: &Build, kernels: &[KernelReport]) -> String {
         rules: Rule::value_variants().iter().map(Rule::to_string).collect(),
         kernels: kernels.iter().map(kernel).collect(),
     };
-    serde_json::to_string(&report).expect("every key is a string") + "\n"
+    crate::text::printable_json(&serde_json::to_string(&report).expect("every key is a string"))
+        + "\n"
 }

@@ -51,13 +51,17 @@ fn section(build: &Build, report: &KernelReport) -> String {
     for (source, lines) in excerpt::sources(build, kernel) {
         let shown = (1..).zip(source.text.lines()).filter(|(number, _)| lines.contains(number));
         let language = match source.path.extension().and_then(|extension| extension.to_str()) {
-            Some("ll") => "llvm",
+            Some("ll" | "llir") => "llvm",
             Some("py") => "python",
+            Some("rs") => "rust",
             _ => "cpp",
         };
         text +=
             &format!("### {}\n\n", span(&format!("{}:{}", source.path.display(), lines.start())));
         text += &block(language, shown.map(|(_, line)| line.to_owned()));
+    }
+    for name in excerpt::unshown_sources(build, kernel) {
+        text += &format!("The source in {} is not shown.\n\n", span(&name));
     }
     let folded = |title: &str, language: &str, listing: &Listing, ranges| {
         format!(

@@ -106,5 +106,5 @@ pub fn render(verdicts: &[Verdict]) -> String {
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "columnKind": "utf16CodeUnits", "results": results}],
     });
-    format!("{log:#}\n")
+    crate::text::printable_json(&format!("{log:#}\n"))
 }

@@ -10,7 +10,7 @@ use crate::arch::Arch;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::front::Product;
-use crate::inspect::{Compiled, Inspector, read_sources};
+use crate::inspect::{Compiled, Inspector, sources_of_failure};
 use crate::inspection::{Change, Pipeline, Stamp, Update};
 use crate::request::Request;
 
@@ -57,7 +57,7 @@ impl Coordinator {
             if let Some(failure) = save.build(inspector, cancel).err().filter(|_| !cancel.is_set())
             {
                 let files: Vec<PathBuf> = failure.0.iter().flat_map(Diagnostic::files).collect();
-                let sources = read_sources(files.iter(), None);
+                let sources = sources_of_failure(&save.request.file, &files);
                 save.announce(Change::Failed(failure, sources));
                 save.follow(save.with_header_places(files, inspector), false);
             }

@@ -46,7 +46,7 @@ pub fn header_places(request: &Request, of_project: &[OsString]) -> BTreeSet<Pat
     else {
         return places;
     };
-    let mut flags = request.options.preprocessor_flags(of_project.to_vec());
+    let mut flags = request.options.preprocessor_flags(of_project);
     flags.extend(request.options.flags.iter().map(OsString::from));
     let folders = search_folders(&flags);
     let (mut unread, mut read) = (vec![request.file.clone()], BTreeSet::new());

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
+use super::Invocation;
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::text;
@@ -37,13 +38,15 @@ pub struct Printed {
 }
 
 /// A failure is reported against `file`.
-pub fn run(command: &mut Command, file: &Path, cancel: &Cancel) -> Result<Printed, Failure> {
-    let program = Path::new(command.get_program()).display().to_string();
+pub fn run(invocation: &Invocation, file: &Path, cancel: &Cancel) -> Result<Printed, Failure> {
+    let program = invocation.program().display();
     let fail = |cause: &dyn std::fmt::Display| Failure::of_file(file, format!("{program} {cause}"));
+    let cannot_run = |cause: std::io::Error| fail(&format!("cannot be run: {cause}"));
+    let mut command = invocation.command().map_err(cannot_run)?;
     // A group of its own, so that the programs it starts end with it.
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut groups = listed(&GROUPS);
-    let child = command.spawn().map_err(|cause| fail(&format!("cannot be run: {cause}")))?;
+    let child = command.spawn().map_err(cannot_run)?;
     let group = Pid::from_child(&child);
     groups.push(group);
     drop(groups);
@@ -76,15 +79,6 @@ pub fn scratch(file: &Path) -> Result<TempDir, Failure> {
     folders.retain(|folder| folder.exists());
     folders.push(made.path().to_owned());
     Ok(made)
-}
-
-/// The path as a compiler will not take for a flag.
-pub fn as_operand(file: &Path) -> PathBuf {
-    if file.to_string_lossy().starts_with(['-', '@']) {
-        Path::new(".").join(file)
-    } else {
-        file.to_owned()
-    }
 }
 
 /// The prerequisites in a Makefile fragment that `-MMD` wrote.

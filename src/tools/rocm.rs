@@ -8,7 +8,8 @@ pub const INSTALL_HINT: &str =
 /// `ROCM_PATH`, where it is set, is the only place that is looked at.
 pub fn find() -> Option<PathBuf> {
     let set = std::env::var_os("ROCM_PATH").filter(|value| !value.is_empty());
-    let roots =
-        set.map_or(vec!["/opt/rocm".into(), "/usr".into()], |root| vec![PathBuf::from(root)]);
+    let roots = set.map_or(vec!["/opt/rocm".into(), "/usr".into()], |root| {
+        Vec::from_iter(std::path::absolute(root))
+    });
     roots.into_iter().find(|root| root.join("include/hip/hip_runtime.h").is_file())
 }

@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::search;
+
 pub const INSTALL_HINT: &str = "install NVIDIA's toolkit (`pip install nvidia-cuda-nvcc \
     nvidia-cuda-cccl nvidia-cuda-nvdisasm`), or set CUDA_PATH to one";
 
@@ -32,15 +34,15 @@ impl Toolkit {
         let variable =
             |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         if let Some(root) = variable("CUDA_PATH") {
-            return Toolkit::at(root);
+            return Toolkit::at(std::path::absolute(root).ok()?);
         }
-        let nvcc = which::which("nvcc").ok().and_then(|nvcc| prefix_of(&nvcc.canonicalize().ok()?));
+        let nvcc = search::find("nvcc").and_then(|nvcc| prefix_of(&nvcc.canonicalize().ok()?));
         let usual = [variable("CUDA_HOME"), nvcc, variable("CONDA_PREFIX")].into_iter().flatten();
         let system = ["usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "usr/lib/cuda"];
         let system = system.into_iter().flat_map(|pattern| below("/".as_ref(), pattern));
 
         let home = env::home_dir().unwrap_or_default();
-        let python = which::which("python3").ok().and_then(|python| prefix_of(&python));
+        let python = search::find("python3").and_then(|python| prefix_of(&python));
         let pythons =
             [variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"), python, Some(home.join(".local"))];
         let pythons = pythons
@@ -48,10 +50,11 @@ impl Toolkit {
             .flatten()
             .chain(["/usr/local".into()])
             .chain(below(&home, ".pyenv/versions/*"));
-        let libraries = Vec::from_iter(variable("PYTHONPATH").iter().flat_map(env::split_paths));
+        let libraries = search::folders("PYTHONPATH");
         let wheels = libraries.into_iter().flat_map(|folder| below(&folder, "nvidia/cu[0-9]*"));
         let wheels = wheels.chain(pythons.flat_map(|prefix| below(&prefix, WHEELS)));
-        usual.chain(system).chain(wheels).find_map(Toolkit::at)
+        // A relative root would be in the current folder, which may be a stranger's.
+        usual.chain(system).chain(wheels).filter(|root| root.is_absolute()).find_map(Toolkit::at)
     }
 
     /// A folder with only the runtime's headers, as PyTorch's wheels bring, is no toolkit.
@@ -62,7 +65,7 @@ impl Toolkit {
     /// One of the toolkit's programs, or else one on `PATH`.
     pub fn program(name: &str) -> Option<PathBuf> {
         let own = Toolkit::find().map(|toolkit| toolkit.root.join("bin").join(name));
-        own.filter(|path| path.is_file()).or_else(|| which::which(name).ok())
+        own.filter(|path| path.is_file()).or_else(|| search::find(name))
     }
 
     /// The folder of the runtime's headers.

@@ -11,6 +11,7 @@ use super::pair::Role;
 use super::panes::{bars, code, diff, help, map, popups, problems, table};
 use super::theme::Theme;
 use crate::syntax::Highlighter;
+use crate::text;
 
 /// A code pane narrower than this cuts off most instructions.
 const COLUMN_WIDTH: u16 = 50;
@@ -56,6 +57,12 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, theme: &Theme, highlighter: &m
             help::draw(frame, body.union(explanation), top, &app.keymap, theme)
         }
         _ => popups::draw(frame, body, app, theme),
+    }
+    // Any pane may show a name, and a character of no width joins the cell before it.
+    for cell in &mut frame.buffer_mut().content {
+        if cell.symbol().contains(text::is_command) {
+            cell.set_char(cell.symbol().chars().find(|&c| !text::is_command(c)).unwrap_or(' '));
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! clang, which stops before LLVM's passes so that the worker can run them.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use super::host::HostPass;
@@ -11,14 +10,14 @@ use super::{Memory, Unit};
 use crate::arch::Vendor;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level};
+use crate::front::input::CompilerInput;
 use crate::front::{Product, Translated, library, source_passes};
 use crate::lower::Input;
 use crate::request::Headers;
 use crate::text;
 use crate::tools::clang::Clang;
-use crate::tools::process;
-use crate::tools::rocm;
 use crate::tools::toolkit::{self, Toolkit};
+use crate::tools::{Invocation, Tool, process, rocm};
 
 /// Headers that only a toolkit has.
 const TOOLKIT_HEADERS: &[&str] =
@@ -26,8 +25,13 @@ const TOOLKIT_HEADERS: &[&str] =
 
 /// What the device's pass and the host's have in common. `toolkit` is the folder of
 /// NVIDIA's headers, or the root of ROCm.
-fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
-    let mut command = Command::new(&clang.path);
+fn command(
+    clang: &Clang,
+    unit: &Unit<'_>,
+    input: &CompilerInput,
+    toolkit: Option<&Path>,
+) -> Invocation {
+    let mut command = Invocation::new(Tool::Clang, &clang.path);
     match (unit.arch.vendor(), toolkit) {
         (Vendor::Nvidia, _) => {
             command.args([
@@ -47,6 +51,7 @@ fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
     };
     command.arg(format!("--offload-arch={}", unit.arch));
     command.args(["-gline-tables-only", "-fno-caret-diagnostics", "-fno-color-diagnostics"]);
+    command.arg("-fno-crash-diagnostics");
     // nvcc lets these pass.
     command.args([
         "-Wno-invalid-utf8",
@@ -69,7 +74,8 @@ fn command(clang: &Clang, unit: &Unit<'_>, toolkit: Option<&Path>) -> Command {
         .into_iter()
         .chain(unit.is_hip.then(|| "hip/hip_runtime.h".into()));
     command.args(forced.flat_map(|header| ["-include".into(), header]));
-    command.args(&unit.flags);
+    command.args(&input.flags).args(&unit.project.standard);
+    command.args(unit.request.options.preprocessor_flags(&unit.project.flags));
     command
 }
 
@@ -79,11 +85,15 @@ pub fn host_pass(
     unit: &Unit<'_>,
     toolkit: Option<&Path>,
     flags: &[String],
-) -> HostPass {
-    let mut command = command(clang, unit, toolkit);
-    command.args(flags).arg("-include").arg(unit.prelude.join("builtin/ptxwatch/host_pass.h"));
-    command.args(["--cuda-host-only", "-O2", "-w", "-emit-llvm", "-S", "-o", "-"]).arg(&unit.input);
-    HostPass::new(&command, &unit.request.file)
+) -> Result<HostPass, Failure> {
+    let file = unit.request.file.clone();
+    let input = unit.input(Tool::Clang, &file)?;
+    let mut command = command(clang, unit, &input, toolkit);
+    command.verbatim(flags).arg("-include").arg(unit.prelude.join("builtin/ptxwatch/host_pass.h"));
+    command
+        .args(["--cuda-host-only", "-O2", "-w", "-emit-llvm", "-S", "-o", "-"])
+        .input(&input.path);
+    Ok(HostPass { clang: command, file })
 }
 
 pub fn translate(
@@ -107,8 +117,11 @@ pub fn translate(
     let (bitcode, rule) = (unit.scratch.join("module.bc"), unit.scratch.join("module.d"));
     let folder_of =
         |headers: Headers| vendor_headers.as_deref().filter(|_| headers == Headers::Toolkit);
+    let input = unit.input(Tool::Clang, file)?;
+    // The top of a file that includes the user's is not worth precompiling.
+    let source = if input.path == *file { unit.source } else { &[] };
     let compile = |headers: Headers| {
-        let mut command = command(clang, unit, folder_of(headers));
+        let mut command = command(clang, unit, &input, folder_of(headers));
         command.args([
             "--cuda-device-only",
             "-O3",
@@ -119,16 +132,21 @@ pub fn translate(
         if let Some(libdevice) = &libdevice {
             command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(libdevice);
         }
-        command.args(&options.flags);
-        let precompiled = Precompiled::new(&command, file, Preamble::of(unit.source));
-        let manifest = precompiled.as_ref().and_then(|precompiled| precompiled.apply(&mut command));
-        command.args(["-emit-llvm", "-c", "-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode);
-        let mut printed = process::run(command.arg(&unit.input), file, cancel)
-            .map_err(|failure| with_library_hint(failure, unit))?;
+        command.verbatim(&options.flags);
+        let precompiled = Precompiled::new(&command, file, Preamble::of(source));
+        let run = |mut command: Invocation| {
+            command.args(["-emit-llvm", "-c", "-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode);
+            process::run(command.input(&input.path), file, cancel)
+        };
+        let (printed, manifest) = match &precompiled {
+            Some(precompiled) => precompiled.compile(command, cancel, run),
+            None => (run(command), None),
+        };
+        let mut printed = printed.map_err(|failure| with_library_hint(failure, unit))?;
         // Where the top of the file ends was read before clang read the rest.
         if manifest.is_some()
-            && !unit.source.is_empty()
-            && !text::read_bytes(file).is_ok_and(|now| now == unit.source)
+            && !source.is_empty()
+            && !text::read_bytes(file).is_ok_and(|now| now == source)
         {
             return Err(Failure::of_file(file, "it changed while it was being compiled"));
         }
@@ -166,7 +184,7 @@ pub fn translate(
         headers: read,
         header_set: Some(headers),
         precompiled: to_build.map(Arc::new),
-        host: Some(host_pass(clang, unit, folder_of(headers), &options.flags)),
+        host: Some(host_pass(clang, unit, folder_of(headers), &options.flags)?),
         ..Translated::of(Product::Ir { input: Input::Bitcode(bitcode), passes, library })
     })
 }

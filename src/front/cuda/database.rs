@@ -1,16 +1,17 @@
-//! A file's flags in `compile_commands.json`.
-//!
-//! Only include folders, macros, the standard and the chip are taken. The compiler that an entry
-//! names, and every other flag, is ignored, so a database can make us run nothing.
+//! Finding a file's command in `compile_commands.json`.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
-use crate::arch::Arch;
+use super::flags::{CommandLine, Project};
 use crate::diagnostic::{Failure, Place};
 use crate::text;
+
+pub const DATABASE_NAME: &str = "compile_commands.json";
 
 #[derive(Deserialize)]
 struct Entry {
@@ -22,128 +23,71 @@ struct Entry {
     command: String,
 }
 
-#[derive(Default)]
-pub struct Project {
-    pub database: Option<PathBuf>,
-    pub flags: Vec<OsString>,
-    pub arch: Option<Arch>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Meaning {
-    Folder(&'static str),
-    Macro(&'static str),
-    Standard,
-    Chip,
-    /// CMake gives nvcc its include folders in a file of flags.
-    MoreFlags,
-    /// A flag whose value is meant for another program, and must not be read as a flag.
-    Foreign,
-}
-
-/// Longer spellings come before those that they start with.
-const SPELLINGS: &[(&[&str], Meaning)] = &[
-    (&["-isystem", "--system-include"], Meaning::Folder("-isystem")),
-    (&["--include-path", "--include-directory", "-iquote", "-I"], Meaning::Folder("-I")),
-    (&["--define-macro", "-D"], Meaning::Macro("-D")),
-    (&["--undefine-macro", "-U"], Meaning::Macro("-U")),
-    (&["--std=", "--std", "-std=", "-std"], Meaning::Standard),
-    (
-        &[
-            "--gpu-architecture",
-            "-arch",
-            "--cuda-gpu-arch",
-            "--offload-arch",
-            "--generate-code",
-            "-gencode",
-        ],
-        Meaning::Chip,
-    ),
-    (&["--options-file", "-optf"], Meaning::MoreFlags),
-    (
-        &["-Xclang", "-Xcompiler", "--compiler-options", "-Xptxas", "-Xlinker", "-mllvm"],
-        Meaning::Foreign,
-    ),
-];
-
 /// From the nearest database above `file`, or in a `build` folder there, that lists it.
-pub fn find(file: &Path) -> Result<Option<Project>, Failure> {
-    let Ok(real) = file.canonicalize() else { return Ok(None) };
+pub fn find(file: &Path) -> Result<Project, Failure> {
+    let mut project = Project::default();
+    let Ok(real) = file.canonicalize() else { return Ok(project) };
     let places =
         real.ancestors().skip(1).flat_map(|folder| [folder.to_owned(), folder.join("build")]);
-    for database in
-        places.map(|folder| folder.join("compile_commands.json")).filter(|path| path.is_file())
-    {
-        let written = text::read(&database).map_err(|cause| Failure::of_file(&database, cause))?;
-        let entries: Vec<Entry> = serde_json::from_str(&written).map_err(|cause| {
-            Failure::at(Place::new(&database, cause.line() as u32, cause.column() as u32), cause)
-        })?;
-        let folder_of = |entry: &Entry| database.with_file_name("").join(&entry.directory);
-        let is_ours = |entry: &&Entry| {
-            folder_of(entry).join(&entry.file).canonicalize().is_ok_and(|path| path == real)
+    for database in places.map(|folder| folder.join(DATABASE_NAME)).filter(|path| path.is_file()) {
+        let folder_of = |directory: &Path| database.with_file_name("").join(directory);
+        let is_ours = |directory: &Path, file: &Path| {
+            folder_of(directory).join(file).canonicalize().is_ok_and(|path| path == real)
         };
-        if let Some(entry) = entries.iter().find(is_ours) {
-            let words = [entry.arguments.clone(), shlex::split(&entry.command).unwrap_or_default()]
-                .concat();
-            let mut project = Project { database: Some(database.clone()), ..Project::default() };
-            project.take(&words, &folder_of(entry), true);
-            return Ok(Some(project));
+        let written = text::read(&database);
+        let entries: Result<Vec<Entry>, _> = match &written {
+            Ok(written) => serde_json::from_str(written).map_err(|cause| {
+                (
+                    Place::new(&database, cause.line() as u32, cause.column() as u32),
+                    cause.to_string(),
+                )
+            }),
+            Err(cause) => Err((Place::new(&database, 0, 0), cause.to_string())),
+        };
+        match entries {
+            Ok(entries) => {
+                let Some(entry) = entries.iter().find(|own| is_ours(&own.directory, &own.file))
+                else {
+                    continue;
+                };
+                let words = match entry.arguments.is_empty() {
+                    true => project.words(&entry.command, &database),
+                    false => entry.arguments.clone(),
+                };
+                project.files.push(database.clone());
+                let folder = folder_of(&entry.directory);
+                project.take(&CommandLine { database: &database, folder: &folder, words: &words });
+                break;
+            }
+            // Without its flags the file might compile to other code.
+            Err((place, cause))
+                if written.is_ok_and(|text| seems_to_list(&text, &real, is_ours)) =>
+            {
+                return Err(Failure::at(place, cause));
+            }
+            Err((place, cause)) => {
+                project.warn(place, format!("this database is passed over: {cause}"));
+                project.files.push(database.clone());
+            }
         }
     }
-    Ok(None)
+    Ok(project)
 }
 
-impl Project {
-    fn take(&mut self, words: &[String], folder: &Path, follows_files: bool) {
-        let mut words = words.iter();
-        while let Some(word) = words.next() {
-            let spellings = SPELLINGS
-                .iter()
-                .flat_map(|&(names, meaning)| names.iter().map(move |name| (name, meaning)));
-            let Some((joined, meaning)) = spellings
-                .into_iter()
-                .find_map(|(name, meaning)| Some((word.strip_prefix(name)?, meaning)))
-            else {
-                continue;
-            };
-            let value = if joined.is_empty() {
-                words.next().map_or("", String::as_str)
-            } else {
-                joined.trim_start_matches('=')
-            };
-            // nvcc hands its flags to a shell, which must find nothing to run in them.
-            if value.contains(['`', '$', '\\', '\n']) {
-                continue;
-            }
-            let is_name = |c: char| c.is_ascii_alphabetic() || c == '_';
-            match meaning {
-                Meaning::Folder(flag) => self.flags.extend(
-                    value.split(',').flat_map(|path| [flag.into(), folder.join(path).into()]),
-                ),
-                Meaning::Macro(flag) if value.starts_with(is_name) => {
-                    self.flags.push(format!("{flag}{value}").into())
-                }
-                Meaning::Standard => {
-                    let year = value.split_once("++").and_then(|(_, year)| year.parse::<u8>().ok());
-                    // The built-in headers need C++17, which also compiles nearly all older code.
-                    self.flags.extend(
-                        year.filter(|year| (17..90).contains(year))
-                            .map(|year| format!("-std=c++{year}").into()),
-                    );
-                }
-                Meaning::Chip => {
-                    let names = value.replace("compute_", "sm_");
-                    self.arch = self.arch.or(names
-                        .split(|c: char| !is_name(c) && !c.is_ascii_digit())
-                        .find_map(|name| name.parse().ok()));
-                }
-                Meaning::MoreFlags if follows_files => {
-                    let more =
-                        text::read(&folder.join(value)).ok().and_then(|more| shlex::split(&more));
-                    self.take(&more.unwrap_or_default(), folder, false);
-                }
-                Meaning::Macro(_) | Meaning::MoreFlags | Meaning::Foreign => {}
-            }
-        }
+/// Whether some `directory` and `file` in a database that doesn't parse lead to `real`.
+fn seems_to_list(text: &str, real: &Path, is_ours: impl Fn(&Path, &Path) -> bool) -> bool {
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(directory|file)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid")
+    });
+    let values = |key: &str| -> BTreeSet<PathBuf> {
+        let fields = FIELD.captures_iter(text).filter(|field| field[1] == *key);
+        fields.filter_map(|field| serde_json::from_str(&field[2]).ok()).collect()
+    };
+    let mut directories = values("directory");
+    if directories.is_empty() {
+        directories.insert(PathBuf::new());
     }
+    let mut namesakes =
+        values("file").into_iter().filter(|file| file.file_name() == real.file_name());
+    namesakes.any(|file| directories.iter().any(|directory| is_ours(directory, &file)))
 }

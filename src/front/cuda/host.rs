@@ -4,36 +4,29 @@
 //! on its success a call of the kernel's stub. Both are read from the IR's text.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
+use percent_encoding::percent_decode_str;
 
 use crate::cancel::Cancel;
 use crate::diagnostic::Place;
 use crate::launch::{Assignment, HostLaunch, LaunchFlags, Shape};
 use crate::names;
 use crate::source_line::UserLines;
-use crate::tools::process;
+use crate::tools::{Invocation, process};
 
 const STUB: &str = "__device_stub__";
 
 /// The command that compiles the host's side, to be run apart from the path from save to screen.
 pub struct HostPass {
-    program: OsString,
-    arguments: Vec<OsString>,
-    file: PathBuf,
+    pub(super) clang: Invocation,
+    pub(super) file: PathBuf,
 }
 
 impl HostPass {
-    pub(super) fn new(command: &Command, file: &Path) -> HostPass {
-        let arguments = command.get_args().map(OsString::from).collect();
-        HostPass { program: command.get_program().to_owned(), arguments, file: file.to_owned() }
-    }
-
     /// Host code that doesn't compile shows no launches, and the launch stays a labelled guess.
     pub fn launches(&self, cancel: &Cancel) -> Vec<HostLaunch> {
-        let printed =
-            process::run(Command::new(&self.program).args(&self.arguments), &self.file, cancel);
+        let printed = process::run(&self.clang, &self.file, cancel);
         printed.map_or(Vec::new(), |printed| read(&printed.output, &self.file))
     }
 }
@@ -80,10 +73,16 @@ fn field<'t>(node: &'t str, name: &str) -> Option<&'t str> {
         .map_or(value.split([',', ')']).next(), |quoted| quoted.split('"').next())
 }
 
+/// IR writes a byte as `\HH`, as a URL does with `%`.
+fn unescaped(name: &str) -> PathBuf {
+    let encoded = name.replace('%', "%25").replace("\\\\", "%5C").replace('\\', "%");
+    percent_decode_str(&encoded).decode_utf8_lossy().into_owned().into()
+}
+
 fn place(call: &str, nodes: &HashMap<&str, &str>) -> Option<Place> {
     let location = nodes.get(call.split_once("!dbg ")?.1.split(',').next()?)?;
     let file = nodes.get(field(nodes.get(field(location, "scope")?)?, "file")?)?;
-    let path = Path::new(field(file, "directory")?).join(field(file, "filename")?);
+    let path = unescaped(field(file, "directory")?).join(unescaped(field(file, "filename")?));
     Some(Place::new(path, field(location, "line")?.parse().ok()?, 0))
 }
 

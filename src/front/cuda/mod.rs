@@ -2,6 +2,7 @@
 
 mod clang;
 mod database;
+mod flags;
 pub mod host;
 mod nvcc;
 mod preamble;
@@ -12,28 +13,38 @@ pub mod templates;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+pub use database::DATABASE_NAME;
+
 use super::Translated;
+use super::input::CompilerInput;
 use crate::arch::{Arch, Vendor};
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::request::{Language, Request};
 use crate::tools::clang::Clang;
 use crate::tools::toolkit::Toolkit;
-use crate::tools::{self, process};
+use crate::tools::{self, Tool};
+use flags::Project;
 
 /// What both compilers are given.
 struct Unit<'a> {
     request: &'a Request,
     arch: Arch,
     is_hip: bool,
-    /// Include folders, macros and the standard, as both compilers spell them.
-    flags: Vec<OsString>,
-    /// The user's file, or one that includes it and instantiates templates.
-    input: PathBuf,
-    /// The bytes of `input`, if that is the user's file.
+    project: Project,
+    /// Code that follows the user's, to instantiate templates.
+    instances: String,
+    /// The bytes of the user's file.
     source: &'a [u8],
     prelude: PathBuf,
     scratch: &'a Path,
+}
+
+impl Unit<'_> {
+    /// `file` is some spelling of the user's.
+    fn input(&self, tool: Tool, file: &Path) -> Result<CompilerInput, Failure> {
+        CompilerInput::new(tool, file, &self.instances, self.scratch)
+    }
 }
 
 /// What a front end keeps from one save to the next.
@@ -69,27 +80,29 @@ fn choose_compiler(request: &Request) -> Result<Compiler, Failure> {
     found.map_err(|cause| Failure::of_file(&request.file, cause))
 }
 
-/// `arch` and `instances` are those of the command line and the file's comments.
+/// What the command line and the file's comments ask for together.
+pub struct Wanted<'a> {
+    pub arch: Option<Arch>,
+    pub instances: Vec<&'a String>,
+}
+
 pub fn translate(
     request: &Request,
     source: &[u8],
-    arch: Option<Arch>,
-    instances: &[&String],
+    Wanted { arch, instances }: Wanted<'_>,
+    scratch: &Path,
     memory: &mut Memory,
     cancel: &Cancel,
     warm: &mut dyn FnMut(&Path),
 ) -> Result<Translated, Failure> {
     let (file, options) = (&request.file, &request.options);
     let compiler = choose_compiler(request)?;
-    let project = database::find(file)?.unwrap_or_default();
+    let project = database::find(file)?;
     memory.project_flags.clone_from(&project.flags);
-    let flags = options.preprocessor_flags(project.flags);
-
     let is_hip = request.language()? == Language::Hip;
-    let scratch = process::scratch(file)?;
-    let unwritable = |cause: anyhow::Error| {
-        Failure::of_file(file, format!("cannot write the compiler's input: {cause:#}"))
-    };
+    let prelude = prelude::install(scratch).map_err(|cause| {
+        Failure::of_file(file, format!("cannot write the built-in headers: {cause}"))
+    })?;
     let unit = Unit {
         request,
         arch: arch.or(project.arch).unwrap_or(
@@ -101,13 +114,13 @@ pub fn translate(
             .default_arch(),
         ),
         is_hip,
-        flags,
-        input: templates::instantiating(file, instances, scratch.path()).map_err(unwritable)?,
-        source: if instances.is_empty() { source } else { &[] },
-        prelude: prelude::install().map_err(unwritable)?,
-        scratch: scratch.path(),
+        project,
+        instances: templates::instantiating(&instances),
+        source,
+        prelude,
+        scratch,
     };
-    let mut translated = match &compiler {
+    let translated = match &compiler {
         Compiler::Clang(compiler) => clang::translate(compiler, &unit, memory, cancel, warm)
             .or_else(|failure| {
                 let is_free_to_choose = unit.arch.vendor() == Vendor::Nvidia
@@ -120,15 +133,17 @@ pub fn translate(
                     Some(nvcc) => nvcc::translate(&nvcc, &unit, cancel),
                     None => Err(failure),
                 }
-            })?,
-        Compiler::Nvcc(compiler) => nvcc::translate(compiler, &unit, cancel)?,
+            }),
+        Compiler::Nvcc(compiler) => nvcc::translate(compiler, &unit, cancel),
     };
-    translated
-        .headers
-        .retain(|header| !header.starts_with(unit.scratch) && !header.starts_with(&unit.prelude));
+    // Flags that were left out may be why it failed.
+    let Project { files, warnings, .. } = unit.project;
+    let mut translated =
+        translated.map_err(|failure| Failure([failure.0, warnings.clone()].concat()))?;
+    translated.headers.retain(|header| !header.starts_with(&unit.prelude));
     translated.headers.sort();
     translated.headers.dedup();
-    translated.headers.extend(project.database);
-    let arch = Some(unit.arch);
-    Ok(Translated { arch, _scratch: Some(scratch), ..translated })
+    translated.warnings.extend(warnings);
+    translated.headers.extend(files);
+    Ok(Translated { arch: Some(unit.arch), ..translated })
 }

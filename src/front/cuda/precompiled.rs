@@ -8,7 +8,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::ensure;
@@ -16,7 +15,9 @@ use serde::{Deserialize, Serialize};
 
 use super::preamble::Preamble;
 use crate::cancel::Cancel;
-use crate::tools::process;
+use crate::diagnostic::{Failure, Level};
+use crate::tools::process::{self, Printed};
+use crate::tools::{Invocation, Tool};
 use crate::{cache, text};
 
 /// A file system's clock may run this far behind the one that we read.
@@ -24,8 +25,8 @@ const CLOCK_STEP: Duration = Duration::from_millis(20);
 const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
 
 pub struct Precompiled {
-    /// The compiler and its flags.
-    words: Vec<OsString>,
+    /// With all the flags, and neither input nor output.
+    clang: Invocation,
     file: PathBuf,
     preamble: Preamble,
     entry: PathBuf,
@@ -36,45 +37,72 @@ pub struct Manifest {
     /// Those that went in, and those that were not there.
     paths: BTreeSet<PathBuf>,
     stamp: u64,
+    /// Of the precompiled header itself, which clang reads unchecked.
+    own_stamp: u64,
     /// The user's own among them, and what the compiler said of them.
     pub headers: Vec<PathBuf>,
     pub warnings: String,
 }
 
-fn stamp(paths: &BTreeSet<PathBuf>) -> u64 {
+fn stamp<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> u64 {
     let state = |path: &PathBuf| {
         fs::metadata(path)
             .ok()
             .filter(|found| found.is_file())
             .map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
     };
-    cache::hash(Vec::from_iter(paths.iter().map(state)))
+    cache::hash(Vec::from_iter(paths.into_iter().map(state)))
 }
 
 impl Precompiled {
-    /// `command` has all the flags, and neither input nor output.
-    pub fn new(command: &Command, file: &Path, preamble: Preamble) -> Option<Precompiled> {
-        let words = Vec::from_iter(
-            [command.get_program()].into_iter().chain(command.get_args()).map(OsString::from),
-        );
+    pub fn new(clang: &Invocation, file: &Path, preamble: Preamble) -> Option<Precompiled> {
         let (file, here) = (std::path::absolute(file).ok()?, std::env::current_dir().ok()?);
         let key = cache::hash((
-            &words,
+            clang,
             &file,
             here,
             &preamble.directives,
             SEARCH_VARIABLES.map(std::env::var_os),
         ));
-        Some(Precompiled { words, file, preamble, entry: cache::entry("headers", key).ok()? })
+        Some(Precompiled {
+            clang: clang.clone(),
+            file,
+            preamble,
+            entry: cache::entry("headers", key).ok()?,
+        })
     }
 
-    /// If it is there and fresh, makes `command` use it in place of the top of the file.
-    pub fn apply(&self, command: &mut Command) -> Option<Manifest> {
-        let manifest: Manifest =
-            serde_json::from_slice(&fs::read(self.entry.join("manifest.json")).ok()?).ok()?;
-        if stamp(&manifest.paths) != manifest.stamp {
-            return None;
+    /// Calls `run` with `clang`, made to use the precompiled header if that is there, fresh and sound.
+    pub fn compile(
+        &self,
+        clang: Invocation,
+        cancel: &Cancel,
+        run: impl Fn(Invocation) -> Result<Printed, Failure>,
+    ) -> (Result<Printed, Failure>, Option<Manifest>) {
+        if let Some(manifest) = self.fresh_manifest() {
+            let outcome = run(self.applied_to(clang.clone()));
+            // A mistake in the user's code has a line, and clang's complaint of a damaged header has none.
+            let is_damaged = outcome.as_ref().is_err_and(|failure| {
+                failure.0.iter().any(|own| own.level == Level::Error && own.place.line == 0)
+            });
+            if !is_damaged || cancel.is_set() {
+                return (outcome, Some(manifest));
+            }
+            cache::remove(&self.entry);
         }
+        (run(clang), None)
+    }
+
+    fn fresh_manifest(&self) -> Option<Manifest> {
+        let written = text::read_bytes(&self.entry.join("manifest.json")).ok()?;
+        serde_json::from_slice(&written).ok().filter(|manifest: &Manifest| {
+            stamp(&manifest.paths) == manifest.stamp
+                && stamp([&self.entry.join("headers.pch")]) == manifest.own_stamp
+        })
+    }
+
+    /// In place of the top of the file.
+    fn applied_to(&self, mut command: Invocation) -> Invocation {
         let skipped = OsString::from(format!("-preamble-bytes={},1", self.preamble.bytes));
         let flags = [
             "-fno-validate-pch".into(),
@@ -83,12 +111,12 @@ impl Precompiled {
             skipped,
         ];
         command.args(flags.into_iter().flat_map(|flag: OsString| ["-Xclang".into(), flag]));
-        Some(manifest)
+        command
     }
 
     /// `headers` are the user's own, of the whole file. Failing is no matter: the next save is only slower.
     pub fn build(&self, headers: &[PathBuf], cancel: &Cancel) -> anyhow::Result<()> {
-        let _ = fs::remove_dir_all(&self.entry);
+        cache::remove(&self.entry);
         let (folder, start) = (self.file.with_file_name(""), SystemTime::now() - CLOCK_STEP);
         cache::fill(&self.entry, |draft| {
             let name = self.file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
@@ -100,8 +128,9 @@ impl Precompiled {
             );
             let (input, rule) = (draft.join("top.cuh"), draft.join("top.d"));
             fs::write(&input, top)?;
-            let mut command = Command::new(&self.words[0]);
-            command.arg("-iquote").arg(&folder).args(&self.words[1..]);
+            let mut command = Invocation::new(Tool::Clang, self.clang.program());
+            // They have been checked once, as far as they are not the user's own.
+            command.arg("-iquote").arg(&folder).verbatim(self.clang.arguments());
             command.args([
                 "-S",
                 "-Xclang",
@@ -113,7 +142,7 @@ impl Precompiled {
                 "-MF",
             ]);
             let printed = process::run(
-                command.arg(&rule).arg("-o").arg(draft.join("headers.pch")).arg(&input),
+                command.arg(&rule).arg("-o").arg(draft.join("headers.pch")).input(&input),
                 &self.file,
                 cancel,
             )?;
@@ -133,10 +162,11 @@ impl Precompiled {
                 self.rivals(&read, headers)
                     .into_iter()
                     .chain(read)
-                    .chain(which::which(&self.words[0])),
+                    .chain([self.clang.program().to_owned()]),
             );
             let manifest = Manifest {
                 stamp: stamp(&paths),
+                own_stamp: stamp([&draft.join("headers.pch")]),
                 paths,
                 headers: headers.to_vec(),
                 warnings: printed.errors,
@@ -147,16 +177,16 @@ impl Precompiled {
 
     /// Where a new file of the user's would be found in place of one that was read.
     fn rivals(&self, read: &[PathBuf], headers: &[PathBuf]) -> Vec<PathBuf> {
-        let named = self.words.iter().zip(&self.words[1..]).filter_map(|(flag, next)| {
-            match flag.to_str()? {
+        let words = self.clang.arguments();
+        let named =
+            words.iter().zip(&words[1..]).filter_map(|(flag, next)| match flag.to_str()? {
                 "-I" | "-iquote" => Some(PathBuf::from(next)),
                 _ => next
                     .to_str()?
                     .strip_prefix("-I")
                     .filter(|rest| !rest.is_empty())
                     .map(PathBuf::from),
-            }
-        });
+            });
         let searched = Vec::from_iter(named);
         let texts = Vec::from_iter(
             headers.iter().filter_map(|header| Some((header, text::read(header).ok()?))),

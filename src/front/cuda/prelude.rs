@@ -1,6 +1,9 @@
 //! The built-in CUDA headers, written to the cache folder for the compiler to read.
 
-use std::path::PathBuf;
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 
@@ -8,21 +11,38 @@ use crate::cache;
 
 static HEADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/prelude");
 
-fn hash(folder: &Dir<'_>) -> u64 {
-    let files = folder.files().map(|file| cache::hash((file.path(), file.contents())));
-    cache::hash(Vec::from_iter(files.chain(folder.dirs().map(hash))))
+type Header = (&'static Path, Cow<'static, [u8]>);
+
+static FILES: LazyLock<Vec<Header>> = LazyLock::new(|| {
+    let names = (Path::new("hip/hip/ptxwatch_names.h"), hip_names().into_bytes().into());
+    [files_below(&HEADERS), vec![names]].concat()
+});
+
+fn files_below(folder: &Dir<'static>) -> Vec<Header> {
+    let own = folder.files().map(|file| (file.path(), file.contents().into()));
+    own.chain(folder.dirs().flat_map(files_below)).collect()
 }
 
-/// The folder that holds them. Its name comes from their text, so it is never stale.
-pub fn install() -> anyhow::Result<PathBuf> {
-    let folder = cache::entry("prelude", cache::hash((hash(&HEADERS), hip_names())))?;
+/// The folder that holds them, which is in `scratch` if the cache can't be used.
+pub fn install(scratch: &Path) -> io::Result<PathBuf> {
+    in_cache().or_else(|_| {
+        let folder = scratch.join("prelude");
+        restore(&folder).map(|()| folder)
+    })
+}
+
+/// The entry's name comes from their text, so it is never stale, but it may be damaged.
+fn in_cache() -> anyhow::Result<PathBuf> {
+    let folder = cache::entry("prelude", cache::hash(&*FILES))?;
     if !folder.is_dir() {
-        cache::fill(&folder, |draft| {
-            HEADERS.extract(draft)?;
-            Ok(std::fs::write(draft.join("hip/hip/ptxwatch_names.h"), hip_names())?)
-        })?;
+        cache::fill(&folder, |draft| Ok(restore(draft)?))?;
     }
+    restore(&folder)?;
     Ok(folder)
+}
+
+fn restore(folder: &Path) -> io::Result<()> {
+    FILES.iter().try_for_each(|(name, contents)| cache::restore(&folder.join(name), contents))
 }
 
 /// HIP's runtime is CUDA's under other names, so each of those is made a macro.

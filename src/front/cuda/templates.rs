@@ -1,31 +1,15 @@
 //! Template kernels, which have no code until something instantiates them.
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::tools::process::as_operand;
-
-/// The file to compile: `file` itself, or one in `scratch` that adds the `instances` to it.
-pub fn instantiating(
-    file: &Path,
-    instances: &[&String],
-    scratch: &Path,
-) -> anyhow::Result<PathBuf> {
-    if instances.is_empty() {
-        return Ok(as_operand(file));
-    }
-    let mut text = format!(
-        "#include \"{}\"\n#line 1 \"--instantiate\"\n",
-        std::path::absolute(file)?.display()
-    );
-    for (index, instance) in instances.iter().enumerate() {
-        text += &format!("void* ptxwatch_instance_{index} = (void*)&{instance};\n");
-    }
-    let path = scratch.join("instances.cu");
-    std::fs::write(&path, text)?;
-    Ok(path)
+/// Code that instantiates these when it follows the user's file.
+pub fn instantiating(instances: &[&String]) -> String {
+    let heading = instances.first().map(|_| "#line 1 \"--instantiate\"\n".to_owned());
+    let pointer =
+        |(index, instance)| format!("void* ptxwatch_instance_{index} = (void*)&{instance};\n");
+    heading.into_iter().chain(instances.iter().enumerate().map(pointer)).collect()
 }
 
 /// The names of the template kernels that `text` declares.

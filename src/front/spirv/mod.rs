@@ -10,7 +10,6 @@ mod reader;
 mod types;
 
 use std::path::Path;
-use std::process::Command;
 
 use super::{Product, Translated, library, source_passes};
 use crate::cancel::Cancel;
@@ -18,7 +17,7 @@ use crate::diagnostic::{Failure, Place};
 use crate::lower::Input;
 use crate::request::Request;
 use crate::text;
-use crate::tools::process;
+use crate::tools::{self, Invocation, Tool, process};
 
 pub const SPIRV_AS_HINT: &str = "install spirv-tools (Debian, Ubuntu, Homebrew, conda-forge)";
 
@@ -42,13 +41,14 @@ pub fn translate(
 }
 
 pub fn assemble(file: &Path, source: &str, cancel: &Cancel) -> Result<Vec<u8>, Failure> {
-    let assembler = which::which("spirv-as").map_err(|_| {
+    let assembler = tools::find("spirv-as").ok_or_else(|| {
         Failure::of_file(file, format!("a .spvasm file needs spirv-as: {SPIRV_AS_HINT}"))
     })?;
     let scratch = process::scratch(file)?;
     let (input, output) = (scratch.path().join("module.spvasm"), scratch.path().join("module.spv"));
     std::fs::write(&input, source).map_err(|cause| Failure::of_file(file, cause))?;
-    process::run(Command::new(assembler).arg(input).arg("-o").arg(&output), file, cancel).map_err(
+    let mut assembler = Invocation::new(Tool::Helper, assembler);
+    process::run(assembler.input(&input).arg("-o").arg(&output), file, cancel).map_err(
         |failure| {
             // It prints `error: LINE: COLUMN: MESSAGE`.
             let placed = |message: &str| {
