@@ -22,11 +22,15 @@ pub enum Rule {
     CasLoop,
     AtomicContention,
     RepeatedAccess,
+    NotAnalysed,
 }
 
 impl Rule {
     pub fn is_note(self) -> bool {
-        matches!(self, Rule::UnalignedRun | Rule::ReadOnlyPath | Rule::WidenedLoad)
+        matches!(
+            self,
+            Rule::UnalignedRun | Rule::ReadOnlyPath | Rule::WidenedLoad | Rule::NotAnalysed
+        )
     }
 }
 

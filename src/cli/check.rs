@@ -10,6 +10,7 @@ use crate::diagnostic::Failure;
 use crate::report::baseline::Baseline;
 use crate::report::{self, Verdict};
 use crate::request::Options;
+use crate::rule::Rule;
 use crate::text::{self, counted, grouped};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -51,7 +52,7 @@ pub fn run(
                 is_whole = false;
             }
         }
-        verdicts.extend(file.verdicts().filter(|own| own.id == "not-analysed"));
+        verdicts.extend(file.verdicts().filter(|own| own.id == Rule::NotAnalysed.to_string()));
     }
 
     let failures = verdicts.iter().filter(|verdict| verdict.fails()).count();
@@ -62,7 +63,7 @@ pub fn run(
         counted(kernels, "kernel")
     );
     let unanalysed = files.iter().flat_map(|file| &file.kernels).filter(|kernel| {
-        kernel.costs.findings.iter().any(|finding| finding.rule.to_string() == "not-analysed")
+        kernel.costs.findings.iter().any(|finding| finding.rule == Rule::NotAnalysed)
     });
     if let count @ 1.. = unanalysed.count() as u64 {
         summary += &format!(", {} of them not analysed", grouped(count));

@@ -9,6 +9,7 @@ mod generic_address;
 mod ir;
 mod local_memory;
 mod misaligned_address;
+mod not_analysed;
 mod not_vectorized;
 mod read_only_path;
 mod remedy;
@@ -38,6 +39,7 @@ const RULES: &[fn(&Evidence<'_>) -> Vec<Finding>] = &[
     cas_loop::find,
     atomic_contention::find,
     repeated_access::find,
+    not_analysed::find,
 ];
 
 /// Of each pair, the first is the cause of what the second would say about the same accesses.
@@ -89,7 +91,8 @@ fn settle(mut found: Vec<Finding>, costs: &Costs, allowed: &[Rule]) -> Vec<Findi
         )
     });
     // nvcc gives a whole statement one place, so its buffers tell its expressions apart.
-    let buffers = |finding: &Finding| &costs.accesses[finding.accesses[0]].buffers;
+    let buffers =
+        |finding: &Finding| finding.accesses.first().map(|&first| &costs.accesses[first].buffers);
     let mut kept: Vec<Finding> = Vec::new();
     for finding in found.iter().filter(|finding| !allowed.contains(&finding.rule)) {
         let explains = |other: &Finding| {
@@ -117,6 +120,7 @@ fn with_guesses(mut finding: Finding, costs: &Costs) -> Finding {
             | Rule::WidenedLoad
             | Rule::CasLoop
             | Rule::LocalMemory
+            | Rule::NotAnalysed
     );
     let guessed = costs
         .settings

@@ -95,9 +95,27 @@ impl Compiled {
             compiled
                 .build
                 .check_arguments(flags, kernels)
+                .and_then(|()| compiled.check_offsets(flags, kernels))
                 .map_err(|cause| compiled.failure(provenance, cause))?;
         }
         Ok(compiled)
+    }
+
+    /// Refuses an `--arg` whose offset is a field in none of the chosen kernels that have its parameter.
+    fn check_offsets(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
+        let is_chosen = |kernel: &&usize| self.selected.contains(kernel);
+        for assignment in flags.arguments.iter().filter(|own| own.offset.is_some()) {
+            let misfits = kernels.iter().filter(is_chosen).filter_map(|&kernel| {
+                let parameter = assignment.parameter(&self.build.kernels[kernel].parameters)?;
+                Some(assignment.misfit(self.program(kernel), parameter))
+            });
+            if let Some(cause) =
+                misfits.collect::<Option<Vec<String>>>().and_then(|all| all.into_iter().next())
+            {
+                return Err(cause);
+            }
+        }
+        Ok(())
     }
 
     fn failure(&self, provenance: &Provenance, cause: String) -> Failure {
@@ -161,6 +179,8 @@ impl Compiled {
     }
 
     pub fn plan(&self, kernel: usize, late: &Late) -> Result<Plan, Failure> {
+        self.check_offsets(&late.edits, &[kernel])
+            .map_err(|cause| self.failure(&Provenance::Keys, cause))?;
         let function = &self.outlines[kernel];
         let mut layers = vec![(Provenance::Keys, late.edits.clone())];
         layers.extend(

@@ -48,7 +48,7 @@ impl Costs {
             .into_iter()
             .flatten()
             .all(|total| are_listed(&total.accesses) && (0.0..=1.01).contains(&total.share))
-            && self.findings.iter().all(|finding| are_listed(&finding.accesses))
+            && self.findings.iter().all(|own| own.accesses.is_empty() || are_listed(&own.accesses))
             && matches!(self.hardware.lanes, 32 | 64)
             && self.block.iter().all(|size| (1..=1024).contains(size))
             && (1..1 << 60).contains(&self.warps_total)

@@ -2,12 +2,17 @@
 //!
 //! Each buffer and each state space gets a region of its own, 2^40 bytes from the next. A pointer
 //! then remembers where it points through any integer arithmetic, and every buffer is aligned to
-//! far more than the 256 bytes that `cudaMalloc` promises.
+//! far more than [`ALIGNMENT`].
 
 use super::{Program, Space, Variable};
 
 const REGION_BITS: u32 = 40;
 const FIRST_BUFFER: u64 = 16;
+const FIRST_PARAMETER: u64 = 0x5a00_0000;
+const PARAMETER_BITS: u32 = 16;
+
+/// What `cudaMalloc` and `hipMalloc` promise of a buffer.
+pub const ALIGNMENT: u64 = 256;
 
 /// A global address in no buffer that we can name.
 pub const SOME_GLOBAL: u64 = 4 << REGION_BITS;
@@ -47,6 +52,18 @@ pub fn of_argument(index: usize) -> u64 {
 
 pub fn of_global(index: usize) -> u64 {
     (FIRST_BUFFER + 2 * index as u64 + 1) << REGION_BITS
+}
+
+/// Where a PTX kernel's parameter lies in constant memory, far from every variable.
+pub fn of_parameter(position: usize) -> u64 {
+    FIRST_PARAMETER + ((position as u64) << PARAMETER_BITS)
+}
+
+/// The position of the parameter that an address in constant memory is in, and the offset there.
+pub fn parameter(address: u64) -> Option<(usize, u32)> {
+    let distance = (offset(address) as u64).checked_sub(FIRST_PARAMETER)?;
+    let is_constant = region(address) == 0 || space(address) == Space::Const;
+    is_constant.then_some(((distance >> PARAMETER_BITS) as usize, distance as u16 as u32))
 }
 
 /// The nearest region, so that an address just before a buffer still belongs to it.

@@ -82,7 +82,9 @@ impl Assembly {
     pub fn program(&self, nth: usize, arch: Arch, facts: &IrFacts) -> Program {
         const LISTED: &str = "the outlines list the module's kernels";
         match self {
-            Assembly::Ptx(module) => ptx::program(module, module.kernels().nth(nth).expect(LISTED)),
+            Assembly::Ptx(module) => {
+                ptx::program(module, module.kernels().nth(nth).expect(LISTED), &facts.fields)
+            }
             Assembly::Amdgcn(module) => {
                 amdgcn::program(module, module.kernels().nth(nth).expect(LISTED), arch, facts)
             }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Address, Block, BlockId, Direction, End, Func, Op, Program, Reg, Shape, Site, Special, Step,
-    Ty, ZERO,
+    Address, Argument, Block, BlockId, Direction, End, Func, Op, Program, Reg, Shape, Site,
+    Special, Step, Ty, ZERO,
 };
 use crate::arch::Hardware;
 
@@ -120,6 +120,22 @@ impl Builder {
 
     pub fn read_special(&mut self, which: Special) -> Reg {
         self.temporary(|to| Op::Special { to, which })
+    }
+
+    /// The index of `wanted`, which is added unless those bytes are an argument already.
+    pub fn declare_argument(&mut self, wanted: Argument) -> usize {
+        let arguments = &mut self.program.arguments;
+        let is_same =
+            |own: &Argument| (own.parameter, own.span()) == (wanted.parameter, wanted.span());
+        arguments.iter().position(is_same).unwrap_or_else(|| {
+            arguments.push(wanted);
+            arguments.len() - 1
+        })
+    }
+
+    pub fn read_argument(&mut self, wanted: Argument) -> Reg {
+        let index = self.declare_argument(wanted);
+        self.temporary(|to| Op::Argument { to, index })
     }
 
     pub fn lane(&mut self) -> Reg {

@@ -60,7 +60,7 @@ fn integer(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
     // Flipping the sign bit turns signed order into unsigned order.
     let rank = |x: u64| ty.truncate(x) ^ (u64::from(is_signed) << (ty.bits - 1));
     ty.truncate(match func {
-        Func::Copy => return a,
+        Func::Copy | Func::Relocate => return a,
         Func::Select => return if c & 1 != 0 { a } else { b },
         Func::Add => a.wrapping_add(b),
         Func::Sub => a.wrapping_sub(b),

@@ -171,6 +171,8 @@ pub enum Func {
     Pack,
     /// The upper half of 64 bits.
     High,
+    /// `a` at its real address, which is unknown unless it is in the same buffer as `b`, or both in none.
+    Relocate,
     /// Subnormal floats become zero.
     Flush,
     /// Depends on nothing but its operands, in a way that we don't reproduce.

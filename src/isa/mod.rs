@@ -6,8 +6,10 @@ mod assembly;
 mod builder;
 mod dominators;
 pub mod eval;
+mod fields;
 mod fold;
 mod function;
+mod leaks;
 pub mod linear;
 pub mod liveness;
 mod locations;
@@ -20,6 +22,7 @@ mod rounding;
 mod slice;
 
 pub use assembly::{Assembly, Outline, Role, SyntaxError};
+pub use fields::{Field, FieldKind};
 pub use function::{Func, Inexact, Kind, Relation, Rounding, Ty};
 pub use locations::inlining_chains;
 pub use program::*;

@@ -3,7 +3,7 @@
 //! An argument is a pointer if it reaches an address by nothing but additions. Of two that are
 //! added together, one known to be a pointer wins, and otherwise the earlier.
 
-use crate::isa::{Argument, Func, Op, Program, Reg, Space, ZERO, address};
+use crate::isa::{Argument, Func, Kind, Op, Program, Reg, Space, ZERO, address};
 
 /// What a register may be an offset from.
 #[derive(Clone, Default, PartialEq)]
@@ -57,7 +57,9 @@ fn bases_of_registers(program: &Program, may_be_pointer: fn(&Argument) -> bool) 
         let (to, new) = match step.op {
             Op::Argument { to, index } => {
                 let argument = &program.arguments[index];
-                let may_be_pointer = !argument.is_pointer && may_be_pointer(argument);
+                let may_be_pointer = !argument.is_pointer
+                    && argument.ty.kind != Kind::Float
+                    && may_be_pointer(argument);
                 let arguments = Vec::from_iter(may_be_pointer.then_some(index));
                 (to, Bases { is_known_pointer: argument.is_pointer, arguments })
             }

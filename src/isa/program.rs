@@ -1,10 +1,11 @@
 //! A kernel as the warp engine runs it: blocks of operations on numbered registers.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Func, Ty};
+use super::{Field, Func, Ty};
 use crate::arch::Hardware;
 
 pub type Reg = u32;
@@ -24,6 +25,9 @@ pub struct Program {
     pub constants: Vec<(Reg, u64)>,
     pub sites: Vec<Site>,
     pub arguments: Vec<Argument>,
+    /// The bytes of each parameter, and what is known of their types.
+    pub parameter_sizes: Vec<u32>,
+    pub fields: Vec<Field>,
     /// The symbols of the variables in global memory.
     pub globals: Vec<String>,
     /// The variables in shared, local and constant memory.
@@ -225,27 +229,21 @@ pub struct Argument {
     pub offset: Option<u32>,
     pub ty: Ty,
     pub is_pointer: bool,
+    /// If not, only its use shows its type.
+    pub is_typed: bool,
+    /// A union's integer may be.
+    pub is_read_as_float: bool,
     /// Whether `parameter` is the number of a register, in an AMDGCN function that is no kernel.
     pub is_register: bool,
     /// Whether any address or branch depends on it.
     pub matters: bool,
 }
 
-/// What the IR knows of a kernel, and its AMDGCN doesn't say.
+/// What the IR knows of a kernel, and its assembly doesn't say.
 #[derive(Default, Serialize, Deserialize)]
 pub struct IrFacts {
     pub shared: Vec<Variable>,
     pub fields: Vec<Field>,
-}
-
-/// A scalar within a parameter that is passed by value.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Field {
-    pub parameter: usize,
-    pub offset: u32,
-    pub bytes: u32,
-    pub is_float: bool,
-    pub is_pointer: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -255,6 +253,27 @@ pub struct Variable {
     pub offset: u64,
     /// `None` for dynamic shared memory.
     pub size: Option<u64>,
+}
+
+impl Argument {
+    pub fn new(parameter: usize, offset: Option<u32>, ty: Ty) -> Argument {
+        Argument {
+            parameter,
+            offset,
+            ty,
+            is_pointer: false,
+            is_typed: false,
+            is_read_as_float: false,
+            is_register: false,
+            matters: false,
+        }
+    }
+
+    /// Its bytes within its parameter.
+    pub fn span(&self) -> Range<u32> {
+        let start = self.offset.unwrap_or(0);
+        start..start.saturating_add(self.ty.bits.div_ceil(8))
+    }
 }
 
 impl Block {

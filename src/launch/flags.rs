@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::{Args, FromArgMatches};
 use serde::{Deserialize, Serialize};
 
-use crate::isa::{Argument, Kind};
+use super::Assignment;
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaunchFlags {
@@ -16,7 +16,7 @@ pub struct LaunchFlags {
     /// The blocks of the grid
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Shape::grid)]
     pub grid: Option<Shape>,
-    /// An argument, by name or by position from 0; for a pointer, a byte offset
+    /// An argument, by name or by position from 0; for a pointer, a byte offset or null
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     pub arguments: Vec<Assignment>,
 }
@@ -88,73 +88,5 @@ impl fmt::Display for Shape {
             [x, y, 1] => write!(f, "{x},{y}"),
             [x, y, z] => write!(f, "{x},{y},{z}"),
         }
-    }
-}
-
-/// `n=4096`, `2=0.5`, or `params+8=16` for the field at byte 8 of a struct passed by value.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Assignment {
-    pub name: String,
-    pub offset: Option<u32>,
-    pub value: String,
-}
-
-fn whole_number(text: &str) -> Option<i128> {
-    match text {
-        "true" => Some(1),
-        "false" => Some(0),
-        _ => text
-            .strip_prefix("0x")
-            .map_or(text.parse(), |digits| i128::from_str_radix(digits, 16))
-            .ok(),
-    }
-}
-
-impl Assignment {
-    /// The position of the parameter that this names.
-    pub fn parameter(&self, parameters: &[String]) -> Option<usize> {
-        let by_position = self.name.parse().ok().filter(|&position| position < parameters.len());
-        by_position.or_else(|| parameters.iter().position(|name| *name == self.name))
-    }
-
-    pub fn bits(&self, argument: &Argument) -> Result<u64, String> {
-        let ty = argument.ty;
-        let Assignment { name, offset, value } = self;
-        let fits = -(1i128 << (ty.bits - 1))..1 << ty.bits;
-        match (whole_number(value), value.parse::<f64>()) {
-            (Some(number), _) if ty.kind == Kind::Float => Ok(ty.float_bits(number as f64)),
-            (Some(number), _) if fits.contains(&number) => Ok(ty.truncate(number as u64)),
-            (Some(_), _) => {
-                Err(format!("--arg {name}={value} does not fit in the argument's {} bits", ty.bits))
-            }
-            // Assembly doesn't say which fields of a struct, or which unused arguments, are floats.
-            (None, Ok(number))
-                if ty.kind == Kind::Float
-                    || offset.is_some()
-                    || !(argument.matters || argument.is_pointer) =>
-            {
-                Ok(ty.float_bits(number))
-            }
-            _ => Err(format!("--arg {name}={value}: the argument takes a whole number")),
-        }
-    }
-}
-
-impl FromStr for Assignment {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (target, value) = text
-            .split_once('=')
-            .filter(|(name, _)| !name.is_empty())
-            .ok_or("expected NAME=VALUE")?;
-        if whole_number(value).is_none() && value.parse::<f64>().is_err() {
-            return Err(format!("`{value}` is not a number"));
-        }
-        let (name, offset) =
-            target.split_once('+').map_or((target, None), |(name, offset)| (name, Some(offset)));
-        let offset =
-            offset.map(str::parse).transpose().map_err(|_| "expected a byte offset after `+`")?;
-        Ok(Assignment { name: name.to_owned(), offset, value: value.to_owned() })
     }
 }

@@ -106,7 +106,13 @@ impl Guesser<'_> {
                     ty => size.min(1 << (ty.bits - 2)),
                 })
             });
-        Launch { lanes: self.program.hardware.lanes, block, grid, arguments: arguments.collect() }
+        Launch {
+            lanes: self.program.hardware.lanes,
+            block,
+            grid,
+            arguments: arguments.collect(),
+            is_given: self.draft.arguments.iter().map(Option::is_some).collect(),
+        }
     }
 
     fn improve(&mut self, mut best: Launch) -> Launch {

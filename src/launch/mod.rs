@@ -1,12 +1,14 @@
 //! Deciding how a kernel is launched: from flags, comments and the code, and failing those a guess.
 
+mod assignment;
 pub mod comment;
 mod flags;
 mod guess;
 
 use serde::{Deserialize, Serialize};
 
-pub use flags::{Assignment, LaunchFlags, Shape};
+pub use assignment::Assignment;
+pub use flags::{LaunchFlags, Shape};
 
 use crate::diagnostic::Place;
 use crate::isa::{Argument, Kind, Program};
@@ -83,20 +85,19 @@ pub fn resolve(
     let ((block, block_from), (grid, grid_from)) =
         (first(&|flags| flags.block), first(&|flags| flags.grid));
     let given = |argument: &Argument| {
-        let names_it = |assignment: &&Assignment| {
-            assignment.parameter(parameters) == Some(argument.parameter)
-                && assignment.offset.unwrap_or(0) == argument.offset.unwrap_or(0)
-        };
+        let names_it = |assignment: &&Assignment| assignment.names(argument, parameters);
         layers.iter().find_map(|(provenance, flags)| {
             Some((flags.arguments.iter().rfind(names_it)?, provenance))
         })
     };
-    let bits = |argument: &Argument| {
+    let bits = |(index, argument): (usize, &Argument)| {
         given(argument)
-            .map(|(assignment, from)| assignment.bits(argument).map_err(|why| (from.clone(), why)))
+            .map(|(assignment, from)| {
+                assignment.bits(index, argument).map_err(|why| (from.clone(), why))
+            })
             .transpose()
     };
-    let arguments = program.arguments.iter().map(bits).collect::<Result<_, _>>()?;
+    let arguments = program.arguments.iter().enumerate().map(bits).collect::<Result<_, _>>()?;
     let launch = guess::complete(program, &Draft { block, grid, arguments, most_threads });
 
     let shape = |name: &str, shape: [u32; 3], from: Option<Provenance>| Setting {

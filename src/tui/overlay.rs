@@ -86,7 +86,10 @@ impl App {
             }
             (Overlay::Findings(cursor), code) => match (code, self.keymap.action(key)) {
                 (KeyCode::Enter, _) => {
-                    let access = self.findings().get(*cursor).map(|finding| finding.accesses[0]);
+                    let access = self
+                        .findings()
+                        .get(*cursor)
+                        .and_then(|finding| finding.accesses.first().copied());
                     return access.into_iter().for_each(|access| self.select_access(access));
                 }
                 (_, Some(Action::Yank(Clip::Line | Clip::Finding))) => {

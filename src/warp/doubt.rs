@@ -19,6 +19,7 @@ pub fn compute<const N: usize>(
     let [a, b, c] = operands;
     match func {
         Func::Copy => return a.clone(),
+        Func::Relocate => return relocate(a, b, active, line, symbols),
         Func::Select => return select(a, b, c, active, symbols),
         _ => {}
     }
@@ -65,7 +66,7 @@ pub fn compute<const N: usize>(
 /// The lanes whose result the hardware doesn't define, or that we don't model.
 pub fn undefined<const N: usize>(func: Func, ty: Ty, b: &Value<N>) -> Mask {
     match func {
-        Func::Unmodelled => Mask::MAX,
+        Func::Unmodelled | Func::Relocate => Mask::MAX,
         Func::Div | Func::Rem if ty.kind != Kind::Float => {
             mask_where::<N>(|lane| ty.truncate(b.lanes[lane]) == 0)
         }
@@ -84,6 +85,34 @@ fn decided<const N: usize>(func: Func, ty: Ty, a: &Value<N>, b: &Value<N>) -> Ma
         mask_where::<N>(|lane| ty.truncate(value.lanes[lane]) == absorbing) & !value.unknown
     };
     absorbs(a) | absorbs(b)
+}
+
+/// A buffer really lies some multiple of its alignment away from where we put it.
+fn relocate<const N: usize>(
+    value: &Value<N>,
+    reference: &Value<N>,
+    active: Mask,
+    line: u32,
+    symbols: &mut Symbols,
+) -> Value<N> {
+    let region = |of: &Value<N>, lane: usize| address::region(of.lanes[lane]);
+    let moved = active & mask_where::<N>(|lane| region(value, lane) != region(reference, lane));
+    let mut result = value.clone();
+    if moved == 0 {
+        return result;
+    }
+    let own = address::region(value.first(moved));
+    let is_one_buffer = moved == active && lanes_of(moved).all(|lane| region(value, lane) == own);
+    (result.unknown, result.common) = (value.unknown | moved, 0);
+    if is_one_buffer && value.has_shape(active) {
+        let zeros = if value.is_known(active) { u32::MAX } else { value.zeros };
+        (result.common, result.symbol) = (active, symbols.fresh());
+        result.zeros = zeros.min(address::ALIGNMENT.ilog2());
+    }
+    if value.is_known(active) {
+        result.origin = Origin { line, is_from_global: false };
+    }
+    result
 }
 
 fn select<const N: usize>(

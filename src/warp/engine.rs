@@ -5,14 +5,15 @@ use super::locals::Locals;
 use super::value::{Lanes, Origin, Symbols, Value};
 use super::{Launch, Outcome, Presence, Request, across, doubt, volume};
 use crate::isa::{
-    Address, End, Mask, Op, Program, Reg, Space, Special, Step, Ty, address, lanes_of, mask_where,
+    Address, Argument, End, Mask, Op, Program, Reg, Space, Special, Step, Ty, address, lanes_of,
+    mask_where,
 };
 use crate::isa::{eval, first_lanes};
 
 /// Runs one warp after another.
 pub struct Engine<'p, const N: usize> {
     program: &'p Program,
-    launch: &'p Launch,
+    pub launch: Launch,
     flow: Flow<'p, N>,
     state: State<N>,
     warp: u64,
@@ -35,14 +36,14 @@ fn run_vectorized<const N: usize>(
 }
 
 impl<'p, const N: usize> Engine<'p, N> {
-    pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
+    pub fn new(program: &'p Program, launch: &Launch) -> Self {
         let (locals, mut symbols, outcome) =
             (Locals::default(), Symbols::default(), Outcome::default());
         symbols.has_halves = program.register_bits() == 32;
         let state = State { registers: Vec::new(), locals, symbols, outcome };
         Engine {
             program,
-            launch,
+            launch: launch.clone(),
             flow: Flow::new(program),
             state,
             warp: 0,
@@ -149,14 +150,7 @@ impl<'p, const N: usize> Engine<'p, N> {
             }
             Op::Unknown { to, common } => (to, Value::unknown(origin, common, symbols)),
             Op::Special { to, which } => (to, self.special(which)),
-            Op::Argument { to, index } => {
-                let start = if self.program.arguments[index].is_pointer {
-                    address::of_argument(index)
-                } else {
-                    0
-                };
-                (to, Value::flat(start.wrapping_add(self.launch.arguments[index])))
-            }
+            Op::Argument { to, index } => (to, Value::flat(self.launch.value(self.program, index))),
             Op::Read { to, at, ty } => (to, self.read(at, ty, lanes.may, origin)),
             Op::Access { site, at, extent } => {
                 return self.access(site, at, extent, lanes, observe);
@@ -307,8 +301,30 @@ impl<'p, const N: usize> Engine<'p, N> {
             for (offset, alike) in self.local_places(at, lanes) {
                 result.blend(&self.state.locals.read(offset, ty, alike, origin), alike);
             }
+        } else if space == Space::Const
+            && let Some(arguments) = self.read_arguments(at, ty, lanes)
+        {
+            return arguments;
         }
         result
+    }
+
+    /// A field that is only reached at a computed index is not guessed, so it is known only if given.
+    fn read_arguments(&self, at: Address, ty: Ty, lanes: Mask) -> Option<Value<N>> {
+        self.register(at.base).is_known(lanes).then_some(())?;
+        let (addresses, mut values) = (self.addresses(at), [0; N]);
+        for lane in lanes_of(lanes) {
+            let (parameter, offset) = address::parameter(addresses[lane])?;
+            let is_there = |own: &Argument| {
+                (own.parameter, own.offset, own.ty.bits) == (parameter, Some(offset), ty.bits)
+            };
+            let index = self.program.arguments.iter().position(is_there)?;
+            let argument = &self.program.arguments[index];
+            (argument.matters || argument.is_pointer || self.launch.is_given[index])
+                .then_some(())?;
+            values[lane] = ty.extend(self.launch.value(self.program, index));
+        }
+        Some(Value::known(values))
     }
 
     fn write(&mut self, value: Reg, at: Address, ty: Ty, lanes: Presence, maybe_guarded: Mask) {

@@ -6,6 +6,8 @@ use super::value::{Origin, Value};
 use crate::isa::{Mask, Ty, lanes_of};
 
 const WIDEST: i64 = 8;
+/// A kernel that stores more than this finds the earlier values unknown.
+const MOST_CELLS: usize = 1 << 15;
 
 struct Cell<const N: usize> {
     value: Value<N>,
@@ -30,6 +32,9 @@ impl<const N: usize> Locals<N> {
     }
 
     pub fn write(&mut self, offset: i64, ty: Ty, value: &Value<N>, lanes: Mask, step: u64) {
+        if self.0.len() >= MOST_CELLS {
+            self.forget();
+        }
         let size = i64::from(ty.bits / 8);
         for (&(start, length), cell) in self.0.range_mut((offset - WIDEST, 0)..(offset + size, 0)) {
             if start + length > offset {

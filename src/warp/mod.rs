@@ -12,7 +12,7 @@ mod locals;
 mod value;
 
 use crate::arch::Hardware;
-use crate::isa::{Mask, Program, Space};
+use crate::isa::{Mask, Program, Space, address};
 
 /// The one engine, compiled for each width of warp so that its lane loops have a fixed length.
 pub enum Engine<'p> {
@@ -21,10 +21,18 @@ pub enum Engine<'p> {
 }
 
 impl<'p> Engine<'p> {
-    pub fn new(program: &'p Program, launch: &'p Launch) -> Self {
+    pub fn new(program: &'p Program, launch: &Launch) -> Self {
         match launch.lanes {
             32 => Engine::Narrow(engine::Engine::new(program, launch)),
             _ => Engine::Wide(engine::Engine::new(program, launch)),
+        }
+    }
+
+    /// Keeps what has been worked out about the program.
+    pub fn relaunch(&mut self, launch: &Launch) {
+        match self {
+            Engine::Narrow(engine) => engine.launch.clone_from(launch),
+            Engine::Wide(engine) => engine.launch.clone_from(launch),
         }
     }
 
@@ -49,6 +57,8 @@ pub struct Launch {
     pub block: [u32; 3],
     /// For each of the program's arguments. A pointer's is an offset into its buffer.
     pub arguments: Vec<u64>,
+    /// For each argument, whether the user or the host code set it.
+    pub is_given: Vec<bool>,
 }
 
 fn volume(shape: [u32; 3]) -> u64 {
@@ -64,6 +74,12 @@ fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u64; 3] {
 impl Launch {
     pub fn warps_per_block(&self) -> u64 {
         volume(self.block).div_ceil(u64::from(self.lanes))
+    }
+
+    /// What the kernel finds in an argument.
+    pub fn value(&self, program: &Program, index: usize) -> u64 {
+        let is_pointer = program.arguments[index].is_pointer;
+        self.arguments[index].wrapping_add(if is_pointer { address::of_argument(index) } else { 0 })
     }
 
     pub fn warps(&self) -> u64 {

@@ -243,3 +243,31 @@ pub fn with_peak_mib(command: &mut Command) -> (Output, u64) {
 pub fn has_ended(process: &Pid) -> bool {
     std::fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default().is_empty()
 }
+
+/// The first kernel of a file that is written for the occasion.
+pub fn kernel_of(name: &str, source: &str, flags: &[&str]) -> Value {
+    report(&Scratch::new().file(name, source), flags)["kernels"][0].take()
+}
+
+/// A kernel's accesses of one kind, such as `global load`.
+pub fn rows<'k>(kernel: &'k Value, kind: &str) -> Vec<&'k Value> {
+    let (space, op) = kind.split_once(' ').unwrap();
+    items(&kernel["accesses"])
+        .iter()
+        .filter(|row| row["space"] == space && row["op"] == op)
+        .collect()
+}
+
+/// The least and the most that those accesses cost over the launch.
+pub fn bounds(kernel: &Value, kind: &str) -> (f64, f64) {
+    let least = |row: &&Value| number(&row["requests_low"]) * number(&row["cost"]["low"]);
+    let rows = rows(kernel, kind);
+    (rows.iter().map(least).sum::<f64>().round(), total(rows).round())
+}
+
+/// What those accesses cost over the launch, which must not be a range.
+#[track_caller]
+pub fn exact(kernel: &Value, kind: &str) -> f64 {
+    assert!(rows(kernel, kind).iter().all(|row| row["certainty"] != "bounded"), "{kernel:#}");
+    bounds(kernel, kind).1
+}

@@ -56,6 +56,9 @@ fn shape(xy: Option<&Vec<&str>>, z: Option<&Vec<&str>>) -> Option<String> {
 
 fn constant(argument: &[&str]) -> Option<String> {
     let (ty, value) = (*argument.first()?, *argument.last()?);
+    if (ty, value) == ("ptr", "null") {
+        return Some(value.to_owned());
+    }
     if !matches!(ty, "float" | "double") {
         return (ty.starts_with('i')
             && (value.parse::<i64>().is_ok() || value.parse::<bool>().is_ok()))

@@ -14,33 +14,42 @@ pub use parser::parse;
 pub use syntax::{Function, Module};
 
 use super::{
-    Argument, IrFacts, Op, Outline, Program, Space, Special, Variable, dominators, order, pointers,
-    rename, slice,
+    Argument, Field, FieldKind, IrFacts, Op, Outline, Program, Space, Special, Variable,
+    dominators, fields, leaks, order, pointers, rename, slice,
 };
 use crate::arch::Arch;
-use decode::Hints;
 
 /// The program of one function, with all that it calls inlined.
 pub fn program(module: &Module, function: &Function, arch: Arch, facts: &IrFacts) -> Program {
-    let decode = |hints: &Hints| {
-        let mut program = decode::decode(module, function, arch, &facts.fields, hints);
+    let decode = |fields: Vec<Field>| {
+        let mut program = decode::decode(module, function, arch, fields);
         order::arrange(&mut program);
         rename::split_registers(&mut program);
         slice::keep_what_matters(&mut program);
         rename::drop_copies(&mut program);
         program
     };
+    // A function that is no kernel has registers for parameters, which are not the IR's.
+    let declared = if function.metadata.is_some() { &facts.fields[..] } else { &[] };
     // Without IR, only its use shows what a word of a struct is, so a first reading may call for a second.
-    let mut program = decode(&Hints::default());
+    let mut program = decode(declared.to_vec());
     let may_be_upper_half = |own: &Argument| {
-        own.ty.bits == 64 || own.is_register || own.offset.is_some_and(|at| at % 8 == 4)
+        let is_upper_word = own.ty.bits == 32 && !own.is_typed && own.span().start % 8 == 4;
+        own.ty.bits == 64 || (own.is_register && own.parameter > 0) || is_upper_word
     };
     pointers::mark(&mut program, &[], may_be_upper_half);
-    let hints = Hints::of(&program);
-    if !hints.is_empty() {
-        program = decode(&hints);
+    let mut inferred = fields::infer(&mut program);
+    let upper_halves = program.arguments.iter().filter(|own| own.is_pointer && own.ty.bits == 32);
+    inferred.extend(upper_halves.map(|own| Field {
+        parameter: own.parameter - usize::from(own.is_register),
+        ..Field::near(own, -4, 8, FieldKind::Pointer)
+    }));
+    if !inferred.is_empty() {
+        program = decode([declared, &inferred].concat());
         pointers::mark(&mut program, &[], |own| own.ty.bits == 64);
+        fields::infer(&mut program);
     }
+    leaks::conceal_addresses(&mut program);
     dominators::find_rejoins(&mut program);
 
     let specials = program.steps().filter_map(|step| {

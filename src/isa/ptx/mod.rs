@@ -16,15 +16,30 @@ mod vectors;
 pub use parser::parse;
 pub use syntax::{Function, Module};
 
-use super::{Outline, Program, dominators, order, pointers, slice};
+use super::{Field, Outline, Program, dominators, fields, leaks, order, pointers, slice};
 
 /// The program of one function, with all that it calls inlined.
-pub fn program(module: &Module, function: &Function) -> Program {
-    let (mut program, cast_to_global) = decode::decode(module, function);
-    order::arrange(&mut program);
+pub fn program(module: &Module, function: &Function, declared: &[Field]) -> Program {
+    // The back end drops a parameter of no size, and the IR's positions are then off.
+    let fits = |field: &Field| {
+        let size = function.parameters.get(field.parameter).and_then(|own| own.size);
+        size.is_some_and(|size| size >= field.span().end.into())
+    };
+    let declared = if declared.iter().all(fits) { declared } else { &[] };
+    let decode = |fields: Vec<Field>| {
+        let (mut program, cast_to_global) = decode::decode(module, function, fields);
+        order::arrange(&mut program);
+        pointers::mark(&mut program, &cast_to_global, |argument| argument.ty.bits == 64);
+        slice::keep_what_matters(&mut program);
+        let inferred = fields::infer(&mut program);
+        (program, inferred)
+    };
+    let (mut program, inferred) = decode(declared.to_vec());
+    if !inferred.is_empty() {
+        (program, _) = decode([declared, &inferred].concat());
+    }
+    leaks::conceal_addresses(&mut program);
     dominators::find_rejoins(&mut program);
-    pointers::mark(&mut program, &cast_to_global, |argument| argument.ty.bits == 64);
-    slice::keep_what_matters(&mut program);
     fusion::fuse(&mut program);
     program
 }

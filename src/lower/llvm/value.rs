@@ -155,10 +155,11 @@ impl Value {
         })
     }
 
-    /// What a function's `byref` parameter stands for.
+    /// What a function's `byref` or `byval` parameter stands for.
     pub fn type_by_reference(self, position: usize) -> Option<Type> {
-        let kind = attribute_kind("byref");
-        let found = present(llvm!(LLVMGetEnumAttributeAtIndex(self.0, position as u32 + 1, kind)))?;
+        let found = ["byref", "byval"].map(attribute_kind).into_iter().find_map(|kind| {
+            present(llvm!(LLVMGetEnumAttributeAtIndex(self.0, position as u32 + 1, kind)))
+        })?;
         Some(Type(llvm!(LLVMGetTypeAttributeValue(found))))
     }
 

@@ -3,7 +3,8 @@
 //! The arguments and the dispatch packet are given addresses. Once constants are folded, a load from
 //! one of those is replaced by what it reads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Decoder;
 use super::registers::Cell;
@@ -11,7 +12,7 @@ use crate::isa::address::{PACKET, SEGMENT};
 use crate::isa::amdgcn::metadata;
 use crate::isa::amdgcn::operand::Operand;
 use crate::isa::{
-    Address, Argument, Func, Kind, Op, Program, Reg, Space, Special, Step, Ty, ZERO, address,
+    Address, Argument, Func, Op, Reg, Space, Special, Step, Ty, ZERO, address, fields,
 };
 
 /// A function that is no kernel takes its arguments in this many vector registers.
@@ -20,57 +21,6 @@ pub const ARGUMENT_REGISTERS: u32 = 31;
 const STACK_POINTER: u32 = 32;
 /// The room that each `__local` pointer gets, since only the host knows its size.
 const DYNAMIC_SHARED_BYTES: u64 = 1 << 13;
-
-/// What a first reading shows of arguments whose types the metadata doesn't give.
-#[derive(Default)]
-pub struct Hints {
-    /// Each as its parameter and its offset.
-    upper_halves: HashSet<(usize, u32)>,
-    floats: HashSet<(usize, u32)>,
-}
-
-impl Hints {
-    pub fn of(program: &Program) -> Hints {
-        let key = |argument: &Argument| (argument.parameter, argument.offset.unwrap_or(0));
-        let upper_halves = program
-            .arguments
-            .iter()
-            .filter(|own| own.is_pointer && own.ty.bits == 32)
-            .map(key)
-            .collect();
-        let (mut holders, mut floats) = (HashMap::new(), HashSet::new());
-        for step in program.steps() {
-            match step.op {
-                Op::Argument { to, index } => {
-                    holders.insert(to, key(&program.arguments[index]));
-                }
-                Op::Compute { ty: Ty { kind: Kind::Float, .. }, from, .. } => {
-                    floats.extend(from.iter().filter_map(|register| holders.get(register)));
-                }
-                Op::Compute {
-                    func: Func::Copy | Func::Pack | Func::High,
-                    to,
-                    from: [from, ..],
-                    ..
-                }
-                | Op::Compute {
-                    func: Func::Convert(Ty::U32, _),
-                    ty: Ty::U64,
-                    to,
-                    from: [from, ..],
-                } => {
-                    holders.extend(holders.get(&from).map(|&argument| (to, argument)));
-                }
-                _ => {}
-            }
-        }
-        Hints { upper_halves, floats }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.upper_halves.is_empty() && self.floats.is_empty()
-    }
-}
 
 fn scalars(first: u32, count: u32) -> Operand {
     Operand::Scalar { first, count }
@@ -88,6 +38,8 @@ impl Decoder<'_> {
             return self.start_function();
         }
         let (kernel, mut next) = (self.kernel, 0);
+        let explicit = kernel.metadata.iter().flat_map(metadata::Kernel::explicit_arguments);
+        self.code.program.parameter_sizes = explicit.map(|argument| argument.size).collect();
         let user_registers = [
             ("private_segment_buffer", 4, address::window(Space::Local)),
             ("dispatch_ptr", 2, PACKET),
@@ -162,83 +114,63 @@ impl Decoder<'_> {
         self.start_scalars(4, 2, PACKET);
         self.start_scalars(STACK_POINTER, 1, 0);
         self.start_indices(ARGUMENT_REGISTERS, 1);
+        self.code.program.parameter_sizes = vec![4; ARGUMENT_REGISTERS as usize];
         let mut first = 0;
         while first < ARGUMENT_REGISTERS {
-            let is_pointer = self.hints.upper_halves.contains(&(first as usize + 1, 0));
-            let count = 1 + u32::from(is_pointer);
-            let value = self.argument(first as usize, None, 32 * count, is_pointer);
+            let position = first as usize;
+            let pair = self.program.fields.iter().find(|own| own.parameter == position);
+            let argument = pair.and_then(|own| own.argument(None));
+            let argument = argument.unwrap_or(Argument::new(position, None, Ty::U32));
+            let count = argument.ty.bits / 32;
+            let value = self.read_argument(Argument { is_register: true, ..argument });
             self.write(&Operand::Vector { first, count }, value);
             first += count;
         }
     }
 
-    fn argument(
+    /// The values that hold these bytes of a parameter, each with its own bytes in it.
+    fn pieces(
         &mut self,
-        parameter: usize,
-        offset: Option<u32>,
-        bits: u32,
-        is_pointer: bool,
-    ) -> Reg {
-        let is_float = bits >= 32 && self.hints.floats.contains(&(parameter, offset.unwrap_or(0)));
-        let ty = Ty { kind: if is_float { Kind::Float } else { Kind::Unsigned }, bits };
-        self.typed_argument(parameter, offset, ty, is_pointer)
-    }
-
-    fn typed_argument(
-        &mut self,
-        parameter: usize,
-        offset: Option<u32>,
-        ty: Ty,
-        is_pointer: bool,
-    ) -> Reg {
-        let wanted = Argument {
-            parameter,
-            offset,
-            ty,
-            is_pointer,
-            is_register: self.kernel.metadata.is_none(),
-            matters: false,
-        };
-        let arguments = &mut self.code.program.arguments;
-        let index = arguments.iter().position(|known| *known == wanted).unwrap_or_else(|| {
-            arguments.push(wanted);
-            arguments.len() - 1
-        });
-        self.temporary(|to| Op::Argument { to, index })
-    }
-
-    /// The value of the field of an argument that holds byte `at` of it, and where the field starts.
-    fn field(&mut self, position: usize, argument: &metadata::Argument, at: u32) -> (Reg, u32) {
-        let (name, axis) = argument.kind.rsplit_once('_').unwrap_or_default();
+        position: usize,
+        parameter: &metadata::Argument,
+        bytes: Range<u32>,
+    ) -> Vec<(Reg, Range<u32>)> {
+        let (name, axis) = parameter.kind.rsplit_once('_').unwrap_or_default();
         let axis = ["x", "y", "z"].iter().position(|own| *own == axis).unwrap_or(0);
-        let is_split = self.hints.upper_halves.contains(&(position, at & !7 | 4));
-        let value = match (argument.kind.as_str(), name, argument.size) {
-            ("global_buffer", ..) => self.argument(position, None, 64, true),
-            ("by_value", _, size @ (1 | 2 | 4 | 8)) => {
-                self.argument(position, None, 8 * size, false)
+        let pointer = Argument { is_pointer: true, ..Argument::new(position, None, Ty::U64) };
+        let value = match (parameter.kind.as_str(), name) {
+            ("global_buffer", _) => self.read_argument(pointer),
+            ("by_value", _) => {
+                let has_fields = self.program.fields.iter().any(|own| own.parameter == position);
+                let bytes = match parameter.size {
+                    1 | 2 | 4 | 8 if !has_fields => 0..parameter.size,
+                    _ => bytes.start & !3..bytes.end.next_multiple_of(4).min(parameter.size),
+                };
+                let arguments = fields::arguments_in(&self.program.fields, position, bytes);
+                let read = |mut argument: Argument| {
+                    let span = argument.span();
+                    argument.offset.take_if(|_| span == (0..parameter.size));
+                    (self.read_argument(argument), span)
+                };
+                return arguments.into_iter().map(read).collect();
             }
-            ("by_value", ..) => {
-                let bytes = if is_split { 8 } else { 4 };
-                let start = at / bytes * bytes;
-                return (self.argument(position, Some(start), 8 * bytes, is_split), start);
-            }
-            ("dynamic_shared_pointer", ..) => {
+            ("dynamic_shared_pointer", _) => {
                 let earlier =
                     self.kernel.metadata.iter().flat_map(|kernel| &kernel.arguments[..position]);
-                let nth = earlier.filter(|other| other.kind == argument.kind).count() as u64;
+                let nth = earlier.filter(|other| other.kind == parameter.kind).count() as u64;
                 let start = self.kernel.setting("group_segment_fixed_size").next_multiple_of(16);
-                let offset = self.argument(position, None, 64, true);
+                let offset = self.read_argument(pointer);
                 self.formula(
                     &format!("add(to_u32.u64(a), {})", start + nth * DYNAMIC_SHARED_BYTES),
                     &[offset],
                 )
             }
-            (_, "hidden_block_count", _) => self.read_special(Special::GridSize(axis)),
-            (_, "hidden_group_size", _) => self.read_special(Special::BlockSize(axis)),
-            (_, "hidden_remainder" | "hidden_global_offset", _) => ZERO,
+            (_, "hidden_block_count") => self.read_special(Special::GridSize(axis)),
+            (_, "hidden_group_size") => self.read_special(Special::BlockSize(axis)),
+            (_, "hidden_remainder" | "hidden_global_offset") => ZERO,
             _ => self.unknown(true),
         };
-        (value, 0)
+        vec![(value, 0..parameter.size)]
     }
 
     /// The bytes of the argument segment from `start` to `end`, which are at most four.
@@ -250,25 +182,11 @@ impl Decoder<'_> {
         // Each with where it starts in the segment, and whether it fits a word.
         let mut pieces: Vec<(Reg, u32, bool)> = Vec::new();
         for (position, argument) in arguments.enumerate().filter(overlaps) {
-            let fields = Vec::from_iter(self.fields.iter().filter(|own| own.parameter == position));
-            let at = start.saturating_sub(argument.offset);
-            if fields.last().is_none_or(|last| last.offset + last.bytes <= at) {
-                let (value, field) = self.field(position, argument, at);
-                let is_word =
-                    argument.size != 8 && !self.hints.upper_halves.contains(&(position, field + 4));
-                pieces.push((value, argument.offset + field, is_word));
-                continue;
-            }
-            for field in fields {
-                let first = argument.offset + field.offset;
-                if first < end && start < first + field.bytes {
-                    let ty = Ty {
-                        kind: if field.is_float { Kind::Float } else { Kind::Unsigned },
-                        bits: 8 * field.bytes,
-                    };
-                    let value =
-                        self.typed_argument(position, Some(field.offset), ty, field.is_pointer);
-                    pieces.push((value, first, field.bytes < 8));
+            let bytes = start.saturating_sub(argument.offset)..end - argument.offset;
+            for (value, span) in self.pieces(position, argument, bytes) {
+                let (first, last) = (argument.offset + span.start, argument.offset + span.end);
+                if first < end && start < last {
+                    pieces.push((value, first, span.len() != 8));
                 }
             }
         }

@@ -12,7 +12,7 @@ mod table;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-pub use arguments::{ARGUMENT_REGISTERS, Hints};
+pub use arguments::ARGUMENT_REGISTERS;
 
 use super::operand::Operand;
 use super::syntax::{Function, Instruction, Module};
@@ -27,8 +27,6 @@ type Decoded = Option<()>;
 struct Decoder<'m> {
     module: &'m Module,
     kernel: &'m Function,
-    hints: &'m Hints,
-    fields: &'m [Field],
     code: Builder,
     cells: HashMap<Cell, Reg>,
     /// Whether the three indices of a work-item share `v0`, and scratch needs no descriptor.
@@ -56,13 +54,7 @@ struct Frame<'m> {
     on_return: End,
 }
 
-pub fn decode(
-    module: &Module,
-    kernel: &Function,
-    arch: Arch,
-    fields: &[Field],
-    hints: &Hints,
-) -> Program {
+pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>) -> Program {
     let stated = kernel
         .metadata
         .as_ref()
@@ -80,8 +72,6 @@ pub fn decode(
     let mut decoder = Decoder {
         module,
         kernel,
-        hints,
-        fields,
         code: Builder::new(hardware, kernel.first_line),
         cells: HashMap::new(),
         packs_indices: arch.packs_indices(),
@@ -92,6 +82,7 @@ pub fn decode(
         halved: halved.collect(),
         indexing: None,
     };
+    decoder.code.program.fields = fields;
     decoder.start_wave();
     decoder.body(kernel, End::Exit);
     fold::fold_constants(&mut decoder.code);

@@ -78,7 +78,7 @@ impl<'m> Decoder<'m> {
         self.move_data(direction, at, data, Ty { bits: 8 * element, ..ty })
     }
 
-    fn move_data(
+    pub(super) fn move_data(
         &mut self,
         direction: Direction,
         mut at: Address,

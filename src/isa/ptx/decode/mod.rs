@@ -13,6 +13,7 @@ mod float;
 mod forms;
 mod memory;
 mod opaque;
+mod parameter_reads;
 mod parameters;
 mod values;
 
@@ -23,7 +24,7 @@ use super::operand::Operand;
 use super::syntax::{Function, Instruction, Module, type_named};
 use crate::arch::Hardware;
 use crate::isa::builder::{Builder, decodes_into_builder};
-use crate::isa::{BlockId, End, Func, Op, Program, Reg, Ty, ZERO};
+use crate::isa::{BlockId, End, Field, Func, Op, Program, Reg, Ty, ZERO};
 use parameters::{Parameter, Passed};
 
 /// `None` where an instruction is not one that we know, in a form that we know.
@@ -62,8 +63,9 @@ struct Frame<'m> {
 }
 
 /// The program, and the registers in it that the code casts to global pointers.
-pub fn decode(module: &Module, kernel: &Function) -> (Program, Vec<Reg>) {
+pub fn decode(module: &Module, kernel: &Function, fields: Vec<Field>) -> (Program, Vec<Reg>) {
     let mut code = Builder::new(Hardware::default(), kernel.first_line);
+    code.program.fields = fields;
     let layout = Layout::new(module, kernel, &mut code.program);
     let (cast_to_global, passed, frames) = (Vec::new(), Vec::new(), Vec::new());
     let mut instructions = module.functions.iter().flat_map(|function| &function.instructions);
@@ -73,6 +75,7 @@ pub fn decode(module: &Module, kernel: &Function) -> (Program, Vec<Reg>) {
     decoder.enter(kernel, End::Exit);
     decoder.bind_arguments();
     decoder.body();
+    decoder.resolve_parameter_reads(kernel);
     (decoder.code.program, decoder.cast_to_global)
 }
 

@@ -5,8 +5,10 @@
 
 use super::{Decoded, Decoder};
 use crate::isa::ptx::operand::Operand;
-use crate::isa::ptx::syntax::{Instruction, Meaning, Storage};
-use crate::isa::{Address, Argument, Func, Op, Reg, Rounding, Space, Ty, ZERO};
+use crate::isa::ptx::syntax::{Instruction, Meaning, Storage, Variable};
+use crate::isa::{
+    Address, Argument, Direction, Func, Op, Reg, Rounding, Space, Ty, ZERO, address, fields,
+};
 
 #[derive(Clone, Copy)]
 pub enum Parameter {
@@ -25,13 +27,14 @@ pub enum Actual {
 
 #[derive(Default)]
 pub struct Passed {
-    fields: Vec<Field>,
+    pieces: Vec<Piece>,
     /// What every byte holds when a function that we cannot see has returned it.
     unseen: Option<Reg>,
 }
 
+/// Some bytes of a parameter, in a register.
 #[derive(Clone, Copy)]
-struct Field {
+struct Piece {
     offset: i64,
     bits: u32,
     register: Reg,
@@ -47,6 +50,8 @@ impl<'m> Decoder<'m> {
         let function = self.frame().function;
         for (position, declared) in function.parameters.iter().enumerate() {
             self.frame().parameters.insert((0, &declared.name), Parameter::OfKernel(position));
+            let size = declared.size.unwrap_or(0).try_into().unwrap_or(u32::MAX);
+            self.code.program.parameter_sizes.push(size);
             if declared.points_to_shared {
                 let (symbol, offset) = (declared.name.clone(), shared_start(position));
                 self.code.program.variables.push(crate::isa::Variable {
@@ -57,7 +62,8 @@ impl<'m> Decoder<'m> {
                 });
             }
             if declared.storage == Storage::Register {
-                let index = self.argument(position, None, declared.element);
+                let whole = self.whole_argument(position, declared);
+                let index = self.declare_argument(whole);
                 let to = self.named_register(0, &declared.name);
                 self.push(Op::Argument { to, index });
             }
@@ -95,7 +101,7 @@ impl<'m> Decoder<'m> {
     pub(super) fn passed_values(&mut self, operand: &'m Operand) -> Vec<(Reg, u32)> {
         match self.actual(operand) {
             Actual::Parameter(Parameter::OfCall(index)) => {
-                self.passed[index].fields.iter().map(|field| (field.register, field.bits)).collect()
+                self.passed[index].pieces.iter().map(|field| (field.register, field.bits)).collect()
             }
             Actual::Parameter(Parameter::OfKernel(_)) => Vec::new(),
             Actual::Value(value) => vec![(value, 64)],
@@ -108,7 +114,7 @@ impl<'m> Decoder<'m> {
             return;
         };
         self.passed[index].unseen = Some(value);
-        for Field { register: to, .. } in self.passed[index].fields.clone() {
+        for Piece { register: to, .. } in self.passed[index].pieces.clone() {
             self.copy(to, value);
         }
     }
@@ -161,13 +167,20 @@ impl<'m> Decoder<'m> {
         if self.register(source).is_some() {
             return None;
         }
+        let index = match parameter {
+            Parameter::OfKernel(position) => {
+                return Some(
+                    self.constant(address::of_parameter(position).wrapping_add_signed(offset)),
+                );
+            }
+            Parameter::OfCall(index) => index,
+        };
         // A function that takes its parameter's address gets a copy in local memory.
-        let Parameter::OfCall(index) = parameter else { return Some(ZERO) };
         let declared =
             function.parameters.iter().find(|p| Some(p.name.as_str()) == source.as_name())?;
         let start = self.layout.allocate(declared, Space::Local, &mut self.code.program);
         let base = self.constant(start);
-        for Field { offset, bits, register } in self.passed[index].fields.clone() {
+        for Piece { offset, bits, register } in self.passed[index].pieces.clone() {
             let at = Address { space: Some(Space::Local), base, offset };
             self.push(Op::Write { value: register, at, ty: Ty::unsigned(bits) });
         }
@@ -183,8 +196,12 @@ impl<'m> Decoder<'m> {
         is_load: bool,
     ) -> Decoded {
         let Operand::Memory(inside) = place else { return None };
-        let (parameter, start) =
-            self.parameter(inside.first()?).filter(|_| (8..=64).contains(&ty.bits))?;
+        (8..=64).contains(&ty.bits).then_some(())?;
+        let Some((parameter, start)) = self.parameter(inside.first()?) else {
+            // Whose parameter a computed address is in shows only once all is decoded.
+            let at = is_load.then(|| self.address(place, Some(Space::Unknown)))?;
+            return self.move_data(Direction::Load, at, values, ty);
+        };
         for (index, operand) in (0..).zip(values.members()) {
             let offset = i64::from(start as i32) + index * i64::from(ty.bits / 8);
             if is_load {
@@ -192,12 +209,12 @@ impl<'m> Decoder<'m> {
                 self.finish(operand, value);
             } else if let Parameter::OfCall(index) = parameter {
                 let same = self.passed[index]
-                    .fields
+                    .pieces
                     .iter()
                     .find(|f| (f.offset, f.bits) == (offset, ty.bits));
                 let to = same.map(|field| field.register).unwrap_or_else(|| {
                     let register = self.new_register();
-                    self.passed[index].fields.push(Field { offset, bits: ty.bits, register });
+                    self.passed[index].pieces.push(Piece { offset, bits: ty.bits, register });
                     register
                 });
                 let from = [self.value(operand, ty), ZERO, ZERO];
@@ -208,62 +225,78 @@ impl<'m> Decoder<'m> {
     }
 
     fn load_parameter(&mut self, parameter: Parameter, offset: i64, ty: Ty) -> Reg {
-        let fields = match parameter {
-            Parameter::OfCall(index) => self.passed[index].fields.clone(),
+        match parameter {
+            Parameter::OfCall(index) => {
+                let Passed { pieces, unseen } = &self.passed[index];
+                self.assemble(&pieces.clone(), *unseen, offset, ty)
+            }
             Parameter::OfKernel(position) => {
                 let declared = &self.frames[0].function.parameters[position];
-                let (field, own) = match declared.is_array || declared.element.bits > 64 {
-                    true => (Some(offset as u32), ty),
-                    false => (None, declared.element),
-                };
-                let index = self.argument(position, field, own);
-                let mut register = self.temporary(|to| Op::Argument { to, index });
-                if declared.points_to_shared {
-                    register = self.with(Func::Add, Ty::U64, register, shared_start(position));
-                }
-                vec![Field { offset: field.map_or(0, i64::from), bits: own.bits, register }]
+                self.load_argument(position, declared, offset, ty)
             }
+        }
+    }
+
+    /// A `ty` from `offset` of the kernel's parameter.
+    pub(super) fn load_argument(
+        &mut self,
+        position: usize,
+        declared: &Variable,
+        offset: i64,
+        ty: Ty,
+    ) -> Reg {
+        let start = u32::try_from(offset).ok().filter(|&start| start < 1 << 31);
+        let Some(start) = start else { return self.unknown(true) };
+        let arguments = if declared.is_array || declared.element.bits > 64 {
+            fields::arguments_in(&self.program.fields, position, start..start + ty.bits / 8)
+        } else {
+            vec![self.whole_argument(position, declared)]
         };
+        let mut pieces = Vec::new();
+        for mut argument in arguments {
+            if !argument.is_typed && argument.ty.bits == ty.bits && argument.offset.is_some() {
+                argument.ty = ty;
+            }
+            let (offset, bits) = (argument.span().start.into(), argument.ty.bits);
+            let mut register = self.read_argument(argument);
+            if declared.points_to_shared {
+                register = self.with(Func::Add, Ty::U64, register, shared_start(position));
+            }
+            pieces.push(Piece { offset, bits, register });
+        }
+        // What no piece holds is padding.
+        self.assemble(&pieces, Some(ZERO), offset, ty)
+    }
+
+    fn whole_argument(&self, position: usize, declared: &Variable) -> Argument {
+        let is_whole = |field: &&fields::Field| {
+            field.parameter == position && 8 * field.bytes == declared.element.bits
+        };
+        let typed = self.program.fields.iter().find(is_whole).and_then(|own| own.argument(None));
+        let mut argument = typed.unwrap_or(Argument::new(position, None, declared.element));
+        argument.is_pointer =
+            (argument.is_pointer || declared.is_pointer) && !declared.points_to_shared;
+        argument
+    }
+
+    /// The `ty` at `offset` among `pieces`, or `absent` if none of them is there.
+    fn assemble(&mut self, pieces: &[Piece], absent: Option<Reg>, offset: i64, ty: Ty) -> Reg {
         let end = offset + i64::from(ty.bits / 8);
+        let overlaps =
+            |own: &&Piece| own.offset < end && offset < own.offset + i64::from(own.bits / 8);
         let mut value = None;
-        for field in
-            fields.iter().filter(|f| f.offset < end && offset < f.offset + i64::from(f.bits / 8))
-        {
-            let mut part = field.register;
-            if (field.offset, field.bits) != (offset, ty.bits) {
-                part = self.with(
-                    Func::Shr,
-                    Ty::unsigned(field.bits),
-                    part,
-                    8 * (offset - field.offset).max(0) as u64,
-                );
-                part =
-                    self.with(Func::Shl, Ty::U64, part, 8 * (field.offset - offset).max(0) as u64);
+        for piece in pieces.iter().filter(overlaps) {
+            let mut part = piece.register;
+            if (piece.offset, piece.bits) != (offset, ty.bits) {
+                let bits_between = |from: i64, to: i64| 8 * (to - from).max(0) as u64;
+                let whole = Ty::unsigned(piece.bits);
+                part = self.with(Func::Shr, whole, part, bits_between(piece.offset, offset));
+                part = self.with(Func::Shl, Ty::U64, part, bits_between(offset, piece.offset));
             }
             value = Some(value.map_or(part, |rest| self.compute(Func::Or, Ty::U64, &[rest, part])));
         }
-        let unseen =
-            if let Parameter::OfCall(index) = parameter { self.passed[index].unseen } else { None };
-        let value = value.or(unseen).unwrap_or_else(|| self.unknown(false));
+        let value = value.or(absent).unwrap_or_else(|| self.unknown(false));
         let func = if ty.bits == 64 { Func::Copy } else { Func::Convert(ty, Rounding::Nearest) };
         self.compute(func, ty, &[value])
-    }
-
-    fn argument(&mut self, parameter: usize, offset: Option<u32>, ty: Ty) -> usize {
-        let is_pointer = self.frames[0].function.parameters[parameter].is_pointer;
-        let arguments = &mut self.code.program.arguments;
-        let is_same =
-            |a: &Argument| (a.parameter, a.offset, a.ty.bits) == (parameter, offset, ty.bits);
-        arguments.iter().position(is_same).unwrap_or_else(|| {
-            arguments.push(Argument {
-                parameter,
-                offset,
-                ty,
-                is_pointer,
-                is_register: false,
-                matters: false,
-            });
-            arguments.len() - 1
-        })
     }
 }
