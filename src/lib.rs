@@ -46,6 +46,7 @@ mod rule;
 mod sass;
 mod session;
 mod share;
+mod shared_text;
 mod signals;
 mod source_line;
 mod syntax;

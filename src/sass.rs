@@ -72,7 +72,7 @@ fn with_own_lines(asm: &Listing, module: &Module) -> String {
     let starts: HashSet<u32> = starts.collect();
     let mut text = String::new();
     let mut is_in_section = false;
-    for (number, Line { text: line, .. }) in (1..).zip(&asm.0) {
+    for (number, line) in asm.text.lines_from(1).filter(|(_, line)| !line.is_empty()) {
         let first = line.split_whitespace().next().unwrap_or_default();
         if is_in_section || first == ".section" {
             is_in_section = !line.contains('}');
@@ -112,5 +112,5 @@ fn listing(output: &str, symbol: &str) -> Listing {
     }
     // The code is padded to a whole number of cache lines.
     while lines.pop_if(|line| line.text == "\tNOP" || line.text.ends_with(':')).is_some() {}
-    Listing(lines)
+    lines.into()
 }

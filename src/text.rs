@@ -35,8 +35,17 @@ pub fn read(path: &Path) -> io::Result<String> {
 }
 
 /// A carriage return by itself ends a line too, as it does for the compilers.
-pub fn with_line_feeds(text: &str) -> String {
-    Vec::from_iter(text.split("\r\n").map(|piece| piece.replace('\r', "\n"))).join("\r\n")
+pub fn with_line_feeds(text: String) -> String {
+    if !text.contains('\r') {
+        return text;
+    }
+    let mut bytes = text.into_bytes();
+    for at in 0..bytes.len() {
+        if bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n') {
+            bytes[at] = b'\n';
+        }
+    }
+    String::from_utf8(bytes).expect("one ASCII character has replaced another")
 }
 
 /// Whether a terminal would obey `c`, or it would change the order in which text is shown.
@@ -68,7 +77,11 @@ pub fn printable_code(code: &str) -> String {
         '\r' | '\x0b' | '\x0c' => " ".to_owned(),
         _ => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
     };
-    Vec::from_iter(code.split("\r\n").map(|piece| with_commands_as(piece, escape))).join("\r\n")
+    let mut printable = String::new();
+    for (nth, piece) in code.split("\r\n").enumerate() {
+        printable.extend([if nth > 0 { "\r\n" } else { "" }, &with_commands_as(piece, escape)]);
+    }
+    printable
 }
 
 /// JSON with no commands in it, which parses to the same value.

@@ -85,7 +85,7 @@ pub fn run() -> anyhow::Result<()> {
 fn try_llvm(library: &Path) -> Result<String, String> {
     let job = Job {
         file: library.to_owned(),
-        input: Input::Text(String::new()),
+        input: Input::Text(Default::default()),
         arch: None,
         passes: None,
         vectorize: false,

@@ -7,7 +7,6 @@ use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
 use crate::front::Product;
 use crate::inspect::Inspector;
-use crate::inspection::Listing;
 use crate::request::Request;
 use crate::text::printable_code;
 use crate::tools::toolkit::INSTALL_HINT;
@@ -28,12 +27,9 @@ pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
     let compiled = inspector.compile(request, &translated, request.pipeline(), &cancel)?;
     let build = &compiled.build;
     super::warn(&build.warnings);
-    let joined = |listing: &Listing| {
-        listing.0.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>()
-    };
     let text = match (stage, translated.product) {
-        (Stage::Asm, Product::Assembly(_, text)) => text,
-        (Stage::Asm, Product::Ir { .. }) => joined(&build.asm),
+        (Stage::Asm, Product::Assembly(_, text)) => text.to_string(),
+        (Stage::Asm, Product::Ir { .. }) => build.asm.text.to_string(),
         (Stage::Sass, _) if build.arch.vendor() == Vendor::Amd => {
             return Err(Failure::of_file(
                 &request.file,
@@ -47,17 +43,16 @@ pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
                 let sass = machine.sass.as_ref().ok_or_else(|| {
                     Failure::of_file(&request.file, format!("found no nvdisasm: {INSTALL_HINT}"))
                 })?;
-                Ok(format!(
-                    "// {}: {machine}\n{}",
-                    build.kernels[kernel].display_name,
-                    joined(sass)
-                ))
+                Ok(format!("// {}: {machine}\n{}", build.kernels[kernel].display_name, &*sass.text))
             };
             compiled.selected.iter().map(of_kernel).collect::<Result<Vec<_>, Failure>>()?.join("\n")
         }
-        (Stage::Ir, _) => joined(
-            build.ir.as_ref().ok_or_else(|| Failure::of_file(&request.file, build.why_no_ir()))?,
-        ),
+        (Stage::Ir, _) => build
+            .ir
+            .as_ref()
+            .ok_or_else(|| Failure::of_file(&request.file, build.why_no_ir()))?
+            .text
+            .to_string(),
     };
     // A pipe may well end at a terminal.
     super::print(&printable_code(&text))

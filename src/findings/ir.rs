@@ -53,8 +53,8 @@ impl<'a> Evidence<'a> {
             .build
             .ir
             .iter()
-            .flat_map(|ir| &ir.0)
-            .find_map(|line| line.text.strip_prefix(&start));
+            .flat_map(|ir| ir.lines())
+            .find_map(|(_, line)| line.text.strip_prefix(&start));
         declaration
             .unwrap_or_default()
             .split('[')

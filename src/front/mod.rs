@@ -18,6 +18,7 @@ use crate::launch::HostLaunch;
 use crate::launch::comment::{self, Comment};
 use crate::lower::{Input, libraries};
 use crate::request::{Headers, Language, Request};
+use crate::shared_text::SharedText;
 use crate::source_line::UserLines;
 use crate::text;
 use crate::tools::process;
@@ -30,7 +31,7 @@ pub use spirv::SPIRV_AS_HINT;
 pub struct Translated {
     pub product: Product,
     /// The file as it was read, unless it is binary.
-    pub text: Option<String>,
+    pub text: Option<SharedText>,
     /// The front end and its version. IR has none.
     pub compiler: Option<String>,
     /// The CUDA or HIP headers that clang was given.
@@ -50,7 +51,7 @@ pub struct Translated {
 
 pub enum Product {
     Ir { input: Input, passes: Option<String>, library: PathBuf },
-    Assembly(Vendor, String),
+    Assembly(Vendor, SharedText),
 }
 
 /// `warm` is told which libLLVM will be needed, as soon as that is known.
@@ -76,8 +77,8 @@ pub fn translate_bytes(
     let (file, options) = (&request.file, &request.options);
     let language = request.language()?;
     let text = (!matches!(language, Language::Bitcode | Language::Spirv))
-        .then(|| text::with_line_feeds(&text::decode(&bytes)));
-    let source = text.as_deref().unwrap_or_default();
+        .then(|| SharedText::from(text::with_line_feeds(text::decode(&bytes))));
+    let source = &text.clone().unwrap_or_default();
     let comments = comment::parse_all(file, source)?;
     let arch =
         options.arch.or_else(|| comments.iter().rev().find_map(|comment| comment.flags.arch));
@@ -101,15 +102,15 @@ pub fn translate_bytes(
         Language::Spirv => spirv::translate(request, &bytes, None),
         Language::SpirvText => spirv::assemble(file, source, cancel)
             .and_then(|binary| spirv::translate(request, &binary, Some(source))),
-        Language::Ir => ir(Input::Text(source.to_owned())).map(Translated::of),
+        Language::Ir => ir(Input::Text(source.clone())).map(Translated::of),
         Language::Bitcode => ir(Input::Bitcode(file.clone())).map(Translated::of),
         Language::Ptx => Ok(Translated {
             compiler: Some(author_of_ptx(source)),
-            ..Translated::of(Product::Assembly(Vendor::Nvidia, source.to_owned()))
+            ..Translated::of(Product::Assembly(Vendor::Nvidia, source.clone()))
         }),
         Language::Amdgcn => Ok(Translated {
             compiler: Some(author_of_amdgcn(source)),
-            ..Translated::of(Product::Assembly(Vendor::Amd, source.to_owned()))
+            ..Translated::of(Product::Assembly(Vendor::Amd, source.clone()))
         }),
         Language::Cuda | Language::Hip => {
             let in_comments = comments.iter().flat_map(|comment| &comment.flags.instantiate);
@@ -153,11 +154,11 @@ fn respell(file: &Path, diagnostics: &mut [Diagnostic]) {
 
 impl Translated {
     /// The text of the file and of the user's headers.
-    fn texts(&self) -> impl Iterator<Item = String> {
+    fn texts(&self) -> impl Iterator<Item = SharedText> {
         self.text
             .clone()
             .into_iter()
-            .chain(self.headers.iter().filter_map(|header| text::read(header).ok()))
+            .chain(self.headers.iter().filter_map(|header| Some(text::read(header).ok()?.into())))
     }
 
     /// Compiles the host code, if it launches anything, which takes as long as a build.

@@ -55,12 +55,11 @@ fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Opt
         .as_ref()
         .filter(|place| place.file.extension().is_none_or(|own| !own.eq_ignore_ascii_case("ll")))?;
     let text = &sources.iter().find(|source| source.path == place.file)?.text;
-    let code: Vec<&str> =
-        text.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();
-    let (code, end) = (
-        code.join(" "),
-        code.iter().take(place.line as usize).map(|line| line.len() + 1).sum::<usize>(),
-    );
+    let (mut code, mut end) = (String::new(), 0);
+    for (number, line) in text.lines_from(1).filter(|(_, line)| !line.is_empty()) {
+        code.extend([line.split("//").next().unwrap_or(line), " "]);
+        end = if number <= place.line { code.len() } else { end };
+    }
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let name = kernel.bare_name();
     let signatures =

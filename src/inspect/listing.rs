@@ -5,32 +5,35 @@ use std::path::Path;
 use crate::inspection::{Line, Listing};
 use crate::isa::{Assembly, Role, inlining_chains};
 use crate::lower::Lowered;
+use crate::shared_text::SharedText;
 use crate::source_line::UserLines;
 
 pub fn of_ir(lowered: &Lowered) -> Listing {
-    let line = |(text, source): (&str, &Option<_>)| Line {
-        text: text.to_owned(),
-        is_noise: text.is_empty(),
-        source: source.clone(),
-        origins: Vec::new(),
+    let line = |((number, text), source): ((u32, &str), &Option<_>)| {
+        (!text.is_empty()).then(|| (number, Line { source: source.clone(), ..Line::new(text) }))
     };
-    Listing(lowered.ir.lines().zip(&lowered.ir_sources).map(line).collect())
+    let code = (1..).zip(lowered.ir.lines()).zip(&lowered.ir_sources).filter_map(line).collect();
+    Listing { text: lowered.ir.clone().into(), code }
 }
 
-pub fn of_asm(file: &Path, asm: &str, module: &Assembly, lowered: Option<&Lowered>) -> Listing {
+pub fn of_asm(
+    file: &Path,
+    asm: &SharedText,
+    module: &mut Assembly,
+    lowered: Option<&Lowered>,
+) -> Listing {
     let mut user_lines = UserLines::new(file);
-    let mut chains = inlining_chains(asm).into_iter().peekable();
+    let mut chains = inlining_chains(asm).peekable();
     let mut starts = module.function_starts().into_iter().peekable();
     let mut located = None;
-    let line = |((number, text), &role): ((u32, &str), &Role)| {
+    let line = |((number, text), role): ((u32, &str), Role)| {
         while starts.next_if(|&start| start <= number).is_some() {
             located = None;
         }
         if let Some((_, chain)) = chains.next_if(|&(at, _)| at == number) {
             located = user_lines.choose(chain);
         }
-        let mut line =
-            Line { text: text.to_owned(), is_noise: role == Role::Noise, ..Line::default() };
+        let mut line = (role != Role::Noise).then(|| Line::new(text))?;
         if role == Role::Instruction {
             line.origins = lowered
                 .map(|lowered| lowered.asm_links[number as usize - 1].clone())
@@ -38,7 +41,8 @@ pub fn of_asm(file: &Path, asm: &str, module: &Assembly, lowered: Option<&Lowere
             let of_ir = |&ir: &u32| lowered?.ir_sources.get(ir as usize - 1)?.clone();
             line.source = line.origins.iter().find_map(of_ir).or_else(|| located.clone());
         }
-        line
+        Some((number, line))
     };
-    Listing((1..).zip(asm.lines()).zip(module.roles()).map(line).collect())
+    let code = asm.lines_from(1).zip(module.take_roles()).filter_map(line).collect();
+    Listing { text: asm.clone(), code }
 }

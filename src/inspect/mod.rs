@@ -19,10 +19,11 @@ use crate::arch::{Arch, Vendor};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::front::{self, Product, Translated};
-use crate::inspection::{Build, Pipeline};
+use crate::inspection::{Build, Listing, Pipeline};
 use crate::isa::Assembly;
 use crate::lower::{Job, Lowered, Lowerer};
 use crate::request::{Headers, Language, Request};
+use crate::shared_text::SharedText;
 
 #[derive(Default)]
 pub struct Inspector {
@@ -81,10 +82,10 @@ impl Inspector {
                     only: only.cloned(),
                 };
                 let mut lowered = self.lowerer.lower(library, &job, cancel)?;
-                (lowered.arch.vendor(), std::mem::take(&mut lowered.asm), Some(lowered))
+                (lowered.arch.vendor(), std::mem::take(&mut lowered.asm).into(), Some(lowered))
             }
         };
-        let module = Assembly::parse(vendor, &asm).map_err(|error| {
+        let mut module = Assembly::parse(vendor, &asm).map_err(|error| {
             match translated.text.as_ref() == Some(&asm) {
                 true => Failure::at(Place::new(file, error.line, 1), error.message),
                 false => Failure::of_file(
@@ -106,7 +107,7 @@ impl Inspector {
         let mut build = Build {
             arch,
             only: only.cloned(),
-            ..describe(request, translated, pipeline, &asm, &module, lowered.as_ref())
+            ..describe(request, translated, pipeline, &asm, &mut module, lowered.as_ref())
         };
         let is_portable = lowered.as_ref().is_some_and(|lowered| lowered.is_portable)
             || (lowered.is_some() && is_cuda_or_hip);
@@ -160,15 +161,17 @@ fn describe(
     request: &Request,
     translated: &Translated,
     pipeline: Pipeline,
-    asm: &str,
-    module: &Assembly,
+    asm: &SharedText,
+    module: &mut Assembly,
     lowered: Option<&Lowered>,
 ) -> Build {
     let file = request.file.clone();
     let ir = lowered.map(listing::of_ir);
     let asm = listing::of_asm(&file, asm, module, lowered);
-    let places =
-        asm.0.iter().chain(ir.iter().flat_map(|ir| &ir.0)).filter_map(|line| line.source.as_ref());
+    let places = asm
+        .lines()
+        .chain(ir.iter().flat_map(Listing::lines))
+        .filter_map(|(_, line)| line.source.as_ref());
     let (sources, notes) =
         sources::of_build(request, translated, module, places.map(|place| &place.file));
     Build {

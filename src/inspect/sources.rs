@@ -74,7 +74,7 @@ impl Candidate {
     }
 
     fn into_source(self, path: &Path) -> SourceFile {
-        SourceFile { path: path.to_owned(), text: self.text }
+        SourceFile { path: path.to_owned(), text: self.text.into() }
     }
 }
 

@@ -7,9 +7,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Listing;
 use crate::arch::Arch;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::launch::{Assignment, LaunchFlags};
+use crate::shared_text::SharedText;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Pipeline {
@@ -44,20 +46,7 @@ pub struct Build {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     pub path: PathBuf,
-    pub text: String,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Listing(pub Vec<Line>);
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Line {
-    pub text: String,
-    /// A directive, a comment or metadata, which the screen folds away.
-    pub is_noise: bool,
-    pub source: Option<Place>,
-    /// The lines that it came from: of the IR for assembly, and of the assembly for machine code.
-    pub origins: Vec<u32>,
+    pub text: SharedText,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -121,36 +110,6 @@ impl Pipeline {
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if *self == Pipeline::Stock { "stock" } else { "vectorized" })
-    }
-}
-
-impl Line {
-    /// With single spaces, and indented by two if at all.
-    pub fn tidy(&self) -> String {
-        let indent = if self.text.starts_with([' ', '\t']) { "  " } else { "" };
-        format!("{indent}{}", Vec::from_iter(self.text.split_whitespace()).join(" "))
-    }
-
-    pub fn is_call(&self) -> bool {
-        ["call", "s_swappc"].iter().any(|opcode| self.text.trim_start().starts_with(opcode))
-    }
-}
-
-impl Listing {
-    /// The lines in `ranges` that are not noise, with their numbers.
-    pub fn within<'l>(
-        &'l self,
-        ranges: &'l [RangeInclusive<u32>],
-    ) -> impl Iterator<Item = (u32, &'l Line)> {
-        ranges
-            .iter()
-            .cloned()
-            .flatten()
-            .filter_map(|number| Some((number, self.line(number).filter(|line| !line.is_noise)?)))
-    }
-
-    pub fn line(&self, number: u32) -> Option<&Line> {
-        self.0.get((number as usize).checked_sub(1)?)
     }
 }
 

@@ -21,9 +21,9 @@ impl Change {
 impl Build {
     fn is_coherent(&self) -> bool {
         let fit = |ranges: &[RangeInclusive<u32>], listing: Option<&Listing>| {
-            ranges
-                .iter()
-                .all(|range| *range.end() as usize <= listing.map_or(0, |listing| listing.0.len()))
+            ranges.iter().all(|range| {
+                *range.end() as usize <= listing.map_or(0, |listing| listing.text.line_count())
+            })
         };
         self.kernels.iter().all(|kernel| {
             fit(&kernel.asm_lines, Some(&self.asm)) && fit(&kernel.ir_lines, self.ir.as_ref())

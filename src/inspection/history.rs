@@ -7,6 +7,8 @@ use super::{Build, Costs, Pipeline};
 use crate::diagnostic::Failure;
 
 const MOST_SAVES: usize = 8;
+/// Of their text. The last save is kept whatever its size.
+const MOST_BYTES: usize = 96 << 20;
 
 /// One good save, under each pipeline.
 #[derive(Clone, Default)]
@@ -46,10 +48,8 @@ impl History {
     /// A save that changed nothing, as an editor's second write does, is no step. Nor is a preview.
     pub(super) fn remember(&mut self, old: Snapshot, new: &Build) {
         let same_code = |own: &Arc<Build>| {
-            let [before, after] =
-                [&**own, new].map(|build| build.asm.0.iter().map(|line| &line.text));
             new.sources.iter().all(|source| own.sources.contains(source))
-                && (new.only.is_some() || before.eq(after))
+                && (new.only.is_some() || own.asm.text == new.asm.text)
         };
         if old.builds.first().is_none_or(|own| own.only.is_some())
             || (old.is_like(new) && old.build(new.pipeline).is_some_and(same_code))
@@ -57,14 +57,20 @@ impl History {
             return;
         }
         self.saves.push(old);
-        if self.saves.len() > MOST_SAVES {
+        let bytes = |save: &Snapshot| {
+            let build = &save.builds[0];
+            build.asm.text.len() + build.sources.iter().map(|own| own.text.len()).sum::<usize>()
+        };
+        while self.saves.len() > MOST_SAVES
+            || self.saves.len() > 1 && self.saves.iter().map(bytes).sum::<usize>() > MOST_BYTES
+        {
             // The only build for some chip or compiler goes last.
             let is_outdated = |&index: &usize| {
                 self.saves[index + 1..]
                     .iter()
                     .any(|later| later.is_like(&self.saves[index].builds[0]))
             };
-            self.saves.remove((0..MOST_SAVES).find(is_outdated).unwrap_or(0));
+            self.saves.remove((0..self.saves.len() - 1).find(is_outdated).unwrap_or(0));
         }
     }
 

@@ -8,6 +8,7 @@ mod costs;
 mod detail;
 mod finding;
 mod history;
+mod listing;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub use costs::*;
 pub use detail::*;
 pub use finding::*;
 pub use history::*;
+pub use listing::*;
 
 use crate::diagnostic::Failure;
 

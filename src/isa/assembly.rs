@@ -52,12 +52,12 @@ impl Assembly {
         }
     }
 
-    /// What each line holds, from line 1.
-    pub fn roles(&self) -> &[Role] {
-        match self {
-            Assembly::Ptx(module) => &module.roles,
-            Assembly::Amdgcn(module) => &module.roles,
-        }
+    /// What each line holds, from line 1. Only the listing needs these, so they are not kept.
+    pub fn take_roles(&mut self) -> Vec<Role> {
+        std::mem::take(match self {
+            Assembly::Ptx(module) => &mut module.roles,
+            Assembly::Amdgcn(module) => &mut module.roles,
+        })
     }
 
     pub fn function_starts(&self) -> Vec<u32> {

@@ -65,32 +65,34 @@ fn callers_in_comment(comment: &str, files: &HashMap<u32, PathBuf>) -> Vec<Place
 }
 
 /// Each line at which the location changes, with the new one and the calls that it is inlined into.
-pub fn inlining_chains(text: &str) -> Vec<(u32, Vec<Place>)> {
+pub fn inlining_chains(text: &str) -> impl Iterator<Item = (u32, Vec<Place>)> {
     let files = file_table(text);
-    let place = |[file, line, column]: Position| Some(Place::new(files.get(&file)?, line, column));
     let mut inlined_at: HashMap<Position, Option<Position>> = HashMap::new();
-    let mut chains = Vec::new();
     // Triton counts lines upward within a block of inline assembly. Only the first is real.
     let mut locations_in_block: Option<u32> = None;
-    for (number, line) in (1..).zip(text.lines()) {
-        let (code, comment) = line.split_once("//").or(line.split_once(';')).unwrap_or((line, ""));
-        match comment.trim() {
-            "begin inline asm" => locations_in_block = Some(0),
-            "end inline asm" => locations_in_block = None,
-            _ => {}
-        }
-        let Some(own) = code.trim_start().strip_prefix(".loc").and_then(position) else { continue };
-        locations_in_block = locations_in_block.map(|count| count + 1);
-        if locations_in_block > Some(1) {
-            continue;
-        }
-        inlined_at.insert(own, code.split_once("inlined_at").and_then(|(_, at)| position(at)));
-        let positions = std::iter::successors(Some(own), |inner| *inlined_at.get(inner)?);
-        let mut chain: Vec<Place> = positions.take(LONGEST_CHAIN).filter_map(place).collect();
-        if chain.len() == 1 {
-            chain.extend(callers_in_comment(comment, &files));
-        }
-        chains.push((number, chain));
-    }
-    chains
+    (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty()).filter_map(
+        move |(number, line)| {
+            let (code, comment) =
+                line.split_once("//").or(line.split_once(';')).unwrap_or((line, ""));
+            match comment.trim() {
+                "begin inline asm" => locations_in_block = Some(0),
+                "end inline asm" => locations_in_block = None,
+                _ => {}
+            }
+            let own = code.trim_start().strip_prefix(".loc").and_then(position)?;
+            locations_in_block = locations_in_block.map(|count| count + 1);
+            if locations_in_block > Some(1) {
+                return None;
+            }
+            inlined_at.insert(own, code.split_once("inlined_at").and_then(|(_, at)| position(at)));
+            let positions = std::iter::successors(Some(own), |inner| *inlined_at.get(inner)?);
+            let place =
+                |[file, line, column]: Position| Some(Place::new(files.get(&file)?, line, column));
+            let mut chain: Vec<Place> = positions.take(LONGEST_CHAIN).filter_map(place).collect();
+            if chain.len() == 1 {
+                chain.extend(callers_in_comment(comment, &files));
+            }
+            Some((number, chain))
+        },
+    )
 }

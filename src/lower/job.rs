@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::arch::Arch;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::isa::IrFacts;
+use crate::shared_text::SharedText;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
@@ -26,9 +27,9 @@ pub struct Job {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Input {
     /// The text of the user's file: its own lines are the source lines.
-    Text(String),
+    Text(SharedText),
     /// IR that we made of the user's file, and for each of its lines that of the file.
-    Translated(String, Vec<u32>),
+    Translated(SharedText, Vec<u32>),
     /// A module whose source lines are in its debug information.
     Bitcode(PathBuf),
 }

@@ -135,7 +135,7 @@ fn parse(job: &Job) -> Result<Module, Failure> {
             // The layout must come first, since the parser fills in unstated alignments from it.
             let marked = format!(
                 "target datalayout = \"{layout}\" {}",
-                ir_text::with_own_lines(shorter.as_ref().unwrap_or(text), &functions)
+                ir_text::with_own_lines(shorter.as_deref().unwrap_or(text), &functions)
             );
             let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
                 |mut failure| {

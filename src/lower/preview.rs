@@ -2,23 +2,30 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::ir_text::FunctionText;
 use super::llvm::{Builder, Machine, Module};
-use crate::cache::hash;
+use crate::shared_text::SharedText;
 
 thread_local! {
     /// The functions of the last text that was valid as a whole.
     static VALID: RefCell<HashSet<u64>> = RefCell::default();
 }
 
-fn lines_of<'l, 't>(lines: &'l [&'t str], function: &FunctionText) -> &'l [&'t str] {
-    &lines[function.first_line as usize - 1..function.last_line as usize]
+fn lines_of<'t>(text: &'t SharedText, function: &FunctionText) -> impl Iterator<Item = &'t str> {
+    let count = function.last_line - function.first_line + 1;
+    text.lines_from(function.first_line).take(count as usize).map(|(_, line)| line)
 }
 
-pub fn fingerprints(text: &str, functions: &[FunctionText]) -> HashSet<u64> {
-    let lines = Vec::from_iter(text.lines());
-    functions.iter().map(|function| hash(lines_of(&lines, function))).collect()
+fn fingerprint(text: &SharedText, function: &FunctionText) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    lines_of(text, function).for_each(|line| line.hash(&mut hasher));
+    hasher.finish()
+}
+
+pub fn fingerprints(text: &SharedText, functions: &[FunctionText]) -> HashSet<u64> {
+    functions.iter().map(|function| fingerprint(text, function)).collect()
 }
 
 pub fn note_valid(fingerprints: HashSet<u64>) {
@@ -26,19 +33,26 @@ pub fn note_valid(fingerprints: HashSet<u64>) {
 }
 
 /// Saves parsing the other kernels. One that has changed stays, since it may now have an error.
-pub fn without_known_kernels(text: &str, functions: &[FunctionText], kept: &str) -> String {
-    let mut lines = Vec::from_iter(text.lines());
-    for function in functions {
-        let own = lines_of(&lines, function);
-        let is_other = own[0].contains("_kernel void @") && !own[0].contains(&format!("@{kept}("));
-        let is_plain = own.len() > 2 && own[0].ends_with('{') && !own[0].contains("@\"");
-        if is_other && is_plain && VALID.with_borrow(|valid| valid.contains(&hash(own))) {
-            let body = &mut lines[function.first_line as usize..function.last_line as usize - 1];
-            body.fill("");
-            body[0] = "ret void";
-        }
+pub fn without_known_kernels(text: &SharedText, functions: &[FunctionText], kept: &str) -> String {
+    let is_known = |function: &&FunctionText| {
+        let head = text.line(function.first_line).unwrap_or_default();
+        let is_other = head.contains("_kernel void @") && !head.contains(&format!("@{kept}("));
+        let has_body = function.last_line > function.first_line + 1;
+        let is_plain = has_body && head.ends_with('{') && !head.contains("@\"");
+        is_other && is_plain && VALID.with_borrow(|all| all.contains(&fingerprint(text, function)))
+    };
+    let mut known = functions.iter().filter(is_known).peekable();
+    let mut shorter = String::new();
+    for (number, line) in text.lines_from(1) {
+        known.next_if(|function| function.last_line <= number);
+        shorter += match known.peek() {
+            Some(function) if number == function.first_line + 1 => "ret void",
+            Some(function) if number > function.first_line => "",
+            _ => line,
+        };
+        shorter.push('\n');
     }
-    lines.join("\n")
+    shorter
 }
 
 /// Empties every kernel but `kept`, so that the back end has only that one to work on.

@@ -29,6 +29,7 @@ pub fn serve(library: &Path) -> anyhow::Result<()> {
     });
     for line in jobs {
         let job: Job = serde_json::from_str(&line)?;
+        drop(line);
         let answer = serde_json::to_string(&pipeline::lower(&job))?;
         writeln!(std::io::stdout(), "{answer}")?;
     }

@@ -7,11 +7,14 @@ use super::text::{access_headings, access_row};
 use super::{FileReport, KernelReport, excerpt};
 use crate::explain::explain;
 use crate::inspection::{Access, Build, Certainty, Line};
+use crate::shared_text::abridged;
 use crate::syntax::{Grammar, Highlighter};
 use crate::text::printable;
 
 /// Highlighting a longer line would be slow.
 const LONGEST_HIGHLIGHTED: usize = 1000;
+/// The lines above an excerpt in which a comment that it starts in is looked for.
+const LONGEST_COMMENT: u32 = 1000;
 
 fn escaped(text: &str) -> String {
     html_escape::encode_quoted_attribute(&printable(text)).into_owned()
@@ -49,7 +52,7 @@ impl Page<'_> {
             )
         };
         let code = if text.len() > LONGEST_HIGHLIGHTED {
-            escaped(text)
+            escaped(&abridged(text))
         } else {
             self.highlighter.tokens(grammar, text, is_in_comment).iter().map(token).collect()
         };
@@ -84,7 +87,8 @@ impl Page<'_> {
             let file = build.sources.iter().position(|own| own.path == source.path).unwrap_or(0);
             let (grammar, mut is_open) = (Grammar::of_file(&source.path), false);
             sources += &format!("<p>{}</p>\n", escaped(&source.path.display().to_string()));
-            for (number, text) in (1..=*shown.end()).zip(source.text.lines()) {
+            let lines = source.text.lines_from(shown.start().saturating_sub(LONGEST_COMMENT));
+            for (number, text) in lines.take_while(|(number, _)| number <= shown.end()) {
                 sources.extend(shown.contains(&number).then(|| {
                     self.line(
                         &format!("s{file}-{number}"),

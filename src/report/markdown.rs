@@ -3,6 +3,7 @@
 use super::text::{access_headings, access_row, finding_lines, table};
 use super::{FileReport, KernelReport, excerpt};
 use crate::inspection::{Build, Listing};
+use crate::shared_text::abridged;
 use crate::text::printable;
 
 /// More backticks than any run of them in `text`.
@@ -49,7 +50,8 @@ fn section(build: &Build, report: &KernelReport) -> String {
         block("text", rows.into_iter().skip(1))
     );
     for (source, lines) in excerpt::sources(build, kernel) {
-        let shown = (1..).zip(source.text.lines()).filter(|(number, _)| lines.contains(number));
+        let shown =
+            source.text.lines_from(*lines.start()).take_while(|(number, _)| lines.contains(number));
         let language = match source.path.extension().and_then(|extension| extension.to_str()) {
             Some("ll" | "llir") => "llvm",
             Some("py") => "python",
@@ -58,7 +60,7 @@ fn section(build: &Build, report: &KernelReport) -> String {
         };
         text +=
             &format!("### {}\n\n", span(&format!("{}:{}", source.path.display(), lines.start())));
-        text += &block(language, shown.map(|(_, line)| line.to_owned()));
+        text += &block(language, shown.map(|(_, line)| abridged(line).into_owned()));
     }
     for name in excerpt::unshown_sources(build, kernel) {
         text += &format!("The source in {} is not shown.\n\n", span(&name));

@@ -35,7 +35,11 @@ impl Coordinator {
         let is_large = |compiled: &&Arc<Compiled>| {
             compiled.build.only.is_some()
                 || (compiled.build.kernels.len() > 3
-                    && compiled.build.ir.as_ref().is_some_and(|ir| ir.0.len() > PREVIEW_FROM_LINES))
+                    && compiled
+                        .build
+                        .ir
+                        .as_ref()
+                        .is_some_and(|ir| ir.text.line_count() > PREVIEW_FROM_LINES))
         };
         let preview = self.compiled.first().filter(is_large).and(self.focus.0.clone());
         let save = Save {

@@ -7,7 +7,7 @@ mod guest;
 mod host;
 mod socket;
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -20,7 +20,7 @@ pub use socket::default_path;
 use crate::inspection::{Pipeline, Query, Update};
 
 /// The number after the slash changes with the messages, so that two builds of one version can tell.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 const GREETING: &str = "ptxwatch ";
 
 /// Where someone is looking.
@@ -68,8 +68,10 @@ fn receive<T: DeserializeOwned>(from: &mut impl BufRead, most_bytes: u64) -> io:
         .map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
 }
 
-fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
-    to.write_all((serde_json::to_string(message)? + "\n").as_bytes())
+fn send(to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut to = BufWriter::with_capacity(1 << 16, to);
+    serde_json::to_writer(&mut to, message)?;
+    to.write_all(b"\n").and_then(|()| to.flush())
 }
 
 /// Says our version, and returns the other side's.

@@ -1,5 +1,7 @@
 //! What keys and the mouse do to the state.
 
+use std::ops::Range;
+
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
@@ -164,7 +166,7 @@ impl App {
         let length = self
             .documents
             .get(pane as usize)
-            .map_or(self.table_rows().len(), |document| document.rows.len());
+            .map_or(self.table_rows().len(), |document| document.row_count());
         let viewport = self.viewport(pane);
         if pane == Pane::Map {
             viewport.top = viewport.top.saturating_add_signed(by as isize);
@@ -201,11 +203,22 @@ impl App {
     pub fn find_match(&mut self, by: i64) {
         let pane =
             if (self.focus as usize) < self.documents.len() { self.focus } else { Pane::Asm };
-        let (rows, cursor) =
-            (&self.documents[pane as usize].rows, self.viewports[pane as usize].cursor);
-        let mut order = (0..rows.len() as i64)
-            .map(|step| around(cursor, by + step * if by < 0 { -1 } else { 1 }, rows.len()));
-        match order.find(|&row| !matches(&rows[row].text, &self.search).is_empty()) {
+        let (document, cursor) =
+            (&self.documents[pane as usize], self.viewports[pane as usize].cursor);
+        let found = |rows: Range<usize>| {
+            let lines = rows.clone().zip(document.lines_from(rows.start));
+            let holds_it = |&(_, line): &(usize, (u32, &str))| {
+                !line.1.is_empty() && !matches(&document.row(line).text, &self.search).is_empty()
+            };
+            lines.filter(holds_it).map(|(row, _)| row)
+        };
+        let split = cursor + usize::from(by > 0);
+        let (before, after) = (0..split, split..document.row_count());
+        let next = match by {
+            ..0 => found(before).last().or_else(|| found(after).last()),
+            _ => found(after).next().or_else(|| found(before).next()),
+        };
+        match next {
             Some(row) => {
                 self.focus = pane;
                 self.viewport(pane).go_to(row);
@@ -274,8 +287,7 @@ impl App {
     }
 
     fn toggle_noise(&mut self) {
-        let cursors = [Pane::Ir, Pane::Asm]
-            .map(|pane| (pane, self.row_at_cursor(pane).map(|row| row.number)));
+        let cursors = [Pane::Ir, Pane::Asm].map(|pane| (pane, self.line_at_cursor(pane)));
         self.shows_noise ^= true;
         self.load_listings();
         for (pane, number) in cursors {

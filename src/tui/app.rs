@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use ratatui::layout::Rect;
 
-use super::document::{Document, Row, Viewport};
+use super::document::{Document, Viewport};
 use super::index::{Index, Links};
 use super::keys::Keymap;
 use super::links::{Marks, Seek};
@@ -197,12 +197,11 @@ impl App {
     pub fn place_to_edit(&self) -> Place {
         let path = self.source_path.as_ref().filter(|_| self.panes().contains(&Pane::Source));
         let (pane, file) = path.map_or((Pane::Asm, &self.file), |path| (Pane::Source, path));
-        let row = self.row_at_cursor(pane);
-        self.first_error().unwrap_or(Place::new(file, row.map_or(1, |row| row.number), 0))
+        self.first_error().unwrap_or(Place::new(file, self.line_at_cursor(pane).unwrap_or(1), 0))
     }
 
-    pub fn row_at_cursor(&self, pane: Pane) -> Option<&Row> {
-        self.documents.get(pane as usize)?.rows.get(self.viewports[pane as usize].cursor)
+    pub fn line_at_cursor(&self, pane: Pane) -> Option<u32> {
+        self.documents.get(pane as usize)?.number_of(self.viewports[pane as usize].cursor)
     }
 
     pub fn first_error(&self) -> Option<Place> {
@@ -245,7 +244,7 @@ impl App {
     /// The panes that have something to show.
     pub fn panes(&self) -> Vec<Pane> {
         let has_text = |pane: &Pane| {
-            self.documents.get(*pane as usize).is_none_or(|document| !document.rows.is_empty())
+            self.documents.get(*pane as usize).is_none_or(|document| document.row_count() > 0)
         };
         Pane::ALL.into_iter().filter(has_text).collect()
     }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::inspection::{Line, Listing, SourceFile};
+use crate::inspection::{Listing, SourceFile, tidy};
+use crate::shared_text::SharedText;
 use crate::syntax::Grammar;
 use crate::text::printable;
 
@@ -18,11 +19,15 @@ pub struct Row {
     pub is_in_comment: bool,
 }
 
+/// A row is made only when it is asked for, since a file may have tens of millions of lines.
 pub struct Document {
     pub grammar: Grammar,
-    pub rows: Vec<Row>,
-    /// The row of each line number.
-    places: HashMap<u32, usize>,
+    text: SharedText,
+    is_listing: bool,
+    /// The line of each row and the row of each line, unless every line is shown.
+    chosen: Option<(Vec<u32>, HashMap<u32, usize>)>,
+    /// The lines after which a `/* */` comment opens or closes.
+    comment_edges: Vec<u32>,
     pub number_width: usize,
 }
 
@@ -42,32 +47,41 @@ pub fn shown(line: &str) -> String {
     printable(&line[..line.floor_char_boundary(LONGEST_LINE)])
 }
 
+fn without_tabs(line: &str) -> String {
+    let mut text = String::new();
+    for (index, part) in line.split('\t').enumerate() {
+        text += &" ".repeat(if index > 0 { TAB - text.chars().count() % TAB } else { 0 });
+        text += part;
+    }
+    text
+}
+
 impl Document {
-    fn new(grammar: Grammar, rows: Vec<Row>) -> Document {
-        let places: HashMap<u32, usize> =
-            rows.iter().enumerate().map(|(index, row)| (row.number, index)).collect();
-        let number_width = places.keys().max().map_or(0, |last| last.to_string().len());
-        Document { grammar, rows, places, number_width }
+    fn whole(grammar: Grammar, text: SharedText, is_listing: bool) -> Document {
+        let number_width = text.line_count().to_string().len();
+        Document {
+            grammar,
+            text,
+            is_listing,
+            chosen: None,
+            comment_edges: Vec::new(),
+            number_width,
+        }
     }
 
     pub fn empty() -> Document {
-        Document::new(Grammar::Cuda, Vec::new())
+        Document::whole(Grammar::Cuda, SharedText::default(), false)
     }
 
     pub fn of_source(source: &SourceFile) -> Document {
         let grammar = Grammar::of_file(&source.path);
-        let mut is_open = false;
-        let row = |(number, line): (u32, &str)| {
-            let is_in_comment = is_open;
-            is_open = grammar.leaves_comment_open(line, is_open);
-            let mut text = String::new();
-            for (index, part) in shown(line).split('\t').enumerate() {
-                text += &" ".repeat(if index > 0 { TAB - text.chars().count() % TAB } else { 0 });
-                text += part;
-            }
-            Row { number, text, is_in_comment }
-        };
-        Document::new(grammar, (1..).zip(source.text.lines()).map(row).collect())
+        let mut comment_edges = Vec::new();
+        for (number, line) in source.text.lines_from(1).filter(|(_, line)| line.contains('*')) {
+            let was_open = comment_edges.len() % 2 == 1;
+            let is_edge = grammar.leaves_comment_open(line, was_open) != was_open;
+            comment_edges.extend(is_edge.then_some(number));
+        }
+        Document { comment_edges, ..Document::whole(grammar, source.text.clone(), false) }
     }
 
     /// The lines in `ranges` that are not noise or, with no ranges, the whole listing.
@@ -76,22 +90,49 @@ impl Document {
         listing: &Listing,
         ranges: Option<&[RangeInclusive<u32>]>,
     ) -> Document {
-        let row = |(number, line): (u32, &Line)| Row {
-            number,
-            text: shown(&line.tidy()),
-            is_in_comment: false,
-        };
-        Document::new(
-            grammar,
-            match ranges {
-                Some(ranges) => listing.within(ranges).map(row).collect(),
-                None => (1..).zip(&listing.0).map(row).collect(),
-            },
-        )
+        let mut document = Document::whole(grammar, listing.text.clone(), true);
+        if let Some(ranges) = ranges {
+            let numbers = Vec::from_iter(listing.within(ranges).map(|(number, _)| number));
+            let rows = numbers.iter().copied().zip(0..).collect();
+            document.number_width = numbers.iter().max().map_or(0, |last| last.to_string().len());
+            document.chosen = Some((numbers, rows));
+        }
+        document
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.chosen.as_ref().map_or(self.text.line_count(), |(numbers, _)| numbers.len())
+    }
+
+    /// The lines of the rows from `first` on, as they were written, with their numbers.
+    pub fn lines_from(&self, first: usize) -> Box<dyn Iterator<Item = (u32, &str)> + '_> {
+        let first = first.min(self.row_count());
+        let line = |&number: &u32| (number, self.text.line(number).unwrap_or_default());
+        match &self.chosen {
+            Some((numbers, _)) => Box::new(numbers[first..].iter().map(line)),
+            None => Box::new(self.text.lines_from(first as u32 + 1)),
+        }
+    }
+
+    /// A line as it is shown.
+    pub fn row(&self, (number, line): (u32, &str)) -> Row {
+        let text = if self.is_listing { shown(&tidy(line)) } else { without_tabs(&shown(line)) };
+        let is_in_comment = self.comment_edges.partition_point(|&edge| edge < number) % 2 == 1;
+        Row { number, text, is_in_comment }
+    }
+
+    pub fn number_of(&self, row: usize) -> Option<u32> {
+        match &self.chosen {
+            Some((numbers, _)) => numbers.get(row).copied(),
+            None => (row < self.row_count()).then(|| row as u32 + 1),
+        }
     }
 
     pub fn row_of(&self, number: u32) -> Option<usize> {
-        self.places.get(&number).copied()
+        match &self.chosen {
+            Some((_, rows)) => rows.get(&number).copied(),
+            None => (number as usize).checked_sub(1).filter(|&row| row < self.row_count()),
+        }
     }
 }
 

@@ -23,11 +23,8 @@ impl Links {
     pub fn new(build: &Build, ir: &Document, asm: &Document) -> Links {
         let mut links = Links::default();
         for (nth, listing, document) in [(0, build.ir.as_ref(), ir), (1, Some(&build.asm), asm)] {
-            for (number, line) in document
-                .rows
-                .iter()
-                .filter_map(|row| Some((row.number, listing?.line(row.number)?)))
-            {
+            let lines = listing.into_iter().flat_map(|listing| listing.lines());
+            for (number, line) in lines.filter(|&(number, _)| document.row_of(number).is_some()) {
                 if let Some(place) = &line.source {
                     links
                         .of_source

@@ -75,7 +75,7 @@ impl App {
             .into_iter()
             .filter(|place| Some(&place.file) == self.source_path.as_ref());
         let sass =
-            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| (1..).zip(&sass.0));
+            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| sass.lines());
         let sass = sass
             .filter(|(_, line)| line.origins.iter().any(|origin| detail.feeds.contains(origin)));
         Marks([
@@ -137,7 +137,7 @@ impl App {
     pub fn link_from(&mut self, pane: Pane) {
         self.anchor = pane;
         let cursor = self.viewports[pane as usize].cursor;
-        let number = self.row_at_cursor(pane).map(|row| row.number);
+        let number = self.line_at_cursor(pane);
         let (ir, asm): (BTreeSet<u32>, BTreeSet<u32>) = match pane {
             // The text of a failed save is not the text that the old links are into.
             Pane::Source if self.is_stale() => return,
@@ -190,7 +190,7 @@ impl App {
             line.origins.iter().any(|origin| self.marks.0[Pane::Asm as usize].contains(origin))
         };
         let lines =
-            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| (1..).zip(&sass.0));
+            self.sass().filter(|_| self.shows_sass).into_iter().flat_map(|sass| sass.lines());
         let marks: BTreeSet<u32> = lines.filter(is_marked).map(|(number, _)| number).collect();
         if let (Some(&first), Some(&last), false) =
             (marks.first(), marks.last(), self.anchor == Pane::Sass)

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::app::{App, Pane};
+use super::app::App;
 use super::keys::{Clip, Report};
 use super::overlay::as_flag;
 use crate::inspection::Finding;
@@ -21,33 +21,16 @@ impl App {
             (Clip::Launch, _) => {
                 ("the launch, as a comment to paste into the file", self.launch_comment())
             }
-            (Clip::Line, Some(_)) => (
-                "the line",
-                self.row_at_cursor(self.focus).and_then(|row| {
-                    Some(
-                        self.whole_lines(self.focus)
-                            .get(row.number as usize - 1)?
-                            .trim()
-                            .to_owned(),
-                    )
-                }),
-            ),
+            (Clip::Line, Some(document)) => {
+                let mut lines = document.lines_from(self.viewports[self.focus as usize].cursor);
+                ("the line", lines.next().map(|(_, line)| line.trim().to_owned()))
+            }
             (Clip::Line, None) => {
                 ("the instruction", self.selected_access().map(|access| access.text.clone()))
             }
             (Clip::Pane, Some(document)) => {
-                let lines = self.whole_lines(self.focus);
-                (
-                    "the pane",
-                    Some(
-                        document
-                            .rows
-                            .iter()
-                            .filter_map(|row| lines.get(row.number as usize - 1))
-                            .flat_map(|&line| [line, "\n"])
-                            .collect(),
-                    ),
-                )
+                let lines = document.lines_from(0).flat_map(|(_, line)| [line, "\n"]);
+                ("the pane", Some(lines.collect()))
             }
             (Clip::Pane, None) => ("the costs", self.report(Format::Text)),
         };
@@ -55,19 +38,6 @@ impl App {
             Some(text) => self.copy(what, text),
             None => self.notice = Some("there is nothing to copy here".to_owned()),
         }
-    }
-
-    /// As they were written, where the pane cuts and tidies them.
-    fn whole_lines(&self, pane: Pane) -> Vec<&str> {
-        let listing = match pane {
-            Pane::Source => {
-                return self.source().map_or(Vec::new(), |source| source.text.lines().collect());
-            }
-            Pane::Ir => self.build().and_then(|build| build.ir.as_ref()),
-            Pane::Sass => self.sass(),
-            _ => self.build().map(|build| &build.asm),
-        };
-        listing.into_iter().flat_map(|listing| &listing.0).map(|line| line.text.as_str()).collect()
     }
 
     pub fn yank_finding(&mut self, finding: Option<Finding>) {

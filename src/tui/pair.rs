@@ -35,7 +35,7 @@ impl Pair {
 
 impl App {
     pub fn position(&self) -> Position {
-        let line = self.row_at_cursor(self.focus).map(|row| row.number);
+        let line = self.line_at_cursor(self.focus);
         Position {
             pipeline: self.pipeline,
             kernel: self.kernel,

@@ -96,8 +96,7 @@ impl App {
 
     /// The pane stays while new machine code is on its way, so that a save doesn't move the others.
     pub fn load_sass(&mut self) {
-        let waiting =
-            Listing(vec![Line { text: "// assembling…".to_owned(), ..Line::default() }]);
+        let waiting = Listing::from(vec![Line::new("// assembling…")]);
         let listing = if self.machine().is_none() && self.current_kernel().is_some() {
             Some(&waiting)
         } else {

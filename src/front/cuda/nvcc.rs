@@ -40,7 +40,7 @@ pub fn translate(nvcc: &Path, unit: &Unit<'_>, cancel: &Cancel) -> Result<Transl
         warnings: Diagnostic::parse_all(&printed.errors),
         headers,
         host: host.transpose()?,
-        ..Translated::of(Product::Assembly(Vendor::Nvidia, ptx))
+        ..Translated::of(Product::Assembly(Vendor::Nvidia, ptx.into()))
     })
 }
 

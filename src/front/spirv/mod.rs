@@ -34,10 +34,10 @@ pub fn translate(
     let line_of = |index: usize| starts.get(index).copied().unwrap_or(0);
     let (ir, origins) = reader::read(&instructions)
         .map_err(|(index, cause)| Failure::at(Place::new(file, line_of(index), 0), cause))?;
-    let input = Input::Translated(ir, origins.into_iter().map(line_of).collect());
+    let input = Input::Translated(ir.into(), origins.into_iter().map(line_of).collect());
     let product =
         Product::Ir { input, passes: source_passes(request), library: library(request, 0, None)? };
-    Ok(Translated { text: Some(text), ..Translated::of(product) })
+    Ok(Translated { text: Some(text.into()), ..Translated::of(product) })
 }
 
 pub fn assemble(file: &Path, source: &str, cancel: &Cancel) -> Result<Vec<u8>, Failure> {

@@ -50,7 +50,7 @@ struct Parser<'t> {
     /// The kernel that `.amdhsa_` directives are about.
     described: Option<usize>,
     /// The line that the metadata starts at, and its lines.
-    yaml: Option<(u32, Vec<&'t str>)>,
+    yaml: Option<(u32, String)>,
     label_lines: Vec<(&'t str, u32)>,
 }
 
@@ -98,14 +98,14 @@ impl<'t> Parser<'t> {
             ".type" | ".size" | ".globl" if !value.contains("$local") => {
                 self.is_in_function = false
             }
-            ".amdgpu_metadata" => self.yaml = Some((line, Vec::new())),
+            ".amdgpu_metadata" => self.yaml = Some((line, String::new())),
             ".amdhsa_kernel" => {
                 (self.described, self.is_in_function) = (named(&self.module, value), false)
             }
             ".end_amdgpu_metadata" => {
                 let (start, lines) = self.yaml.take().unwrap_or_default();
                 let metadata: Metadata =
-                    serde_yaml_ng::from_str(&lines.join("\n")).map_err(|error| SyntaxError {
+                    serde_yaml_ng::from_str(&lines).map_err(|error| SyntaxError {
                         line: start + error.location().map_or(0, |at| at.line() as u32),
                         message: format!("invalid metadata: {error}"),
                     })?;
@@ -132,7 +132,7 @@ impl<'t> Parser<'t> {
         if let Some((_, lines)) =
             self.yaml.as_mut().filter(|_| text.trim() != ".end_amdgpu_metadata")
         {
-            lines.push(text);
+            lines.extend([text, "\n"]);
             return Ok(Role::Noise);
         }
         let code = text

@@ -26,27 +26,43 @@ fn word_length(text: &[u8]) -> usize {
     }
 }
 
-pub fn tokens(text: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::new();
-    let (mut rest, mut line) = (text, 1);
-    while let Some(first) = rest.chars().next() {
-        let line_end = || rest.find('\n').unwrap_or(rest.len());
-        let (length, is_token) = match first {
-            '/' if rest.starts_with("//") => (line_end(), false),
-            '/' if rest.starts_with("/*") => {
-                (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), false)
+/// They are made one at a time, since a table's or the debug information's take many times its text.
+#[derive(Clone)]
+pub struct Tokens<'t> {
+    rest: &'t str,
+    line: u32,
+}
+
+pub fn tokens(text: &str) -> Tokens<'_> {
+    Tokens { rest: text, line: 1 }
+}
+
+impl<'t> Iterator for Tokens<'t> {
+    type Item = Token<'t>;
+
+    fn next(&mut self) -> Option<Token<'t>> {
+        loop {
+            let rest = self.rest;
+            let first = rest.chars().next()?;
+            let (length, is_token) = match first {
+                '/' if rest.starts_with("//") => (rest.find('\n').unwrap_or(rest.len()), false),
+                '/' if rest.starts_with("/*") => {
+                    (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), false)
+                }
+                '"' => {
+                    let end = rest[1..].find(['"', '\n']).map_or(rest.len(), |end| end + 1);
+                    (end + usize::from(rest[end..].starts_with('"')), true)
+                }
+                _ if first.is_whitespace() => (rest.len() - rest.trim_start().len(), false),
+                _ if is_word(rest) => (word_length(rest.as_bytes()), true),
+                _ => (first.len_utf8(), true),
+            };
+            let text;
+            (text, self.rest) = rest.split_at(length);
+            if is_token {
+                return Some(Token { text, line: self.line });
             }
-            '"' => (rest[1..line_end()].find('"').map_or(line_end(), |end| end + 2), true),
-            _ if is_word(rest) => (word_length(rest.as_bytes()), true),
-            _ => (first.len_utf8(), !first.is_whitespace()),
-        };
-        let (taken, after) = rest.split_at(length);
-        if is_token {
-            tokens.push(Token { text: taken, line });
-        } else {
-            line += taken.bytes().filter(|&byte| byte == b'\n').count() as u32;
+            self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
         }
-        rest = after;
     }
-    tokens
 }

@@ -200,7 +200,7 @@ mod tests {
         let text =
             "[%rd2+-3], [ a + 4*(1<<2) ], %r22|%p4, 0f3F800000, WARP_SZ, -0x10U, 010, !p, 1.5e-1";
         assert_eq!(
-            list(&tokens(text)),
+            list(&Vec::from_iter(tokens(text))),
             [
                 Memory(vec![name("%rd2", -3)]),
                 Memory(vec![name("a", 16)]),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::lexer::{self, Token, is_word};
+use super::lexer::{self, Token, Tokens, is_word};
 use super::operand::{self, integer};
 use super::syntax::*;
 use super::vectors;
@@ -12,50 +12,61 @@ type Parsed<T> = Result<T, SyntaxError>;
 
 /// Real code nests three or four scopes.
 const DEEPEST_SCOPE: usize = 256;
+/// Far more than the longest instruction or table of branches has.
+const MOST_TOKENS: usize = 1 << 20;
 
-struct Parser<'a, 't> {
-    rest: &'a [Token<'t>],
+struct Parser<'t> {
+    ahead: Option<Token<'t>>,
+    rest: Tokens<'t>,
     /// Of the last token taken.
     line: u32,
     module: Module,
 }
 
 pub fn parse(text: &str) -> Parsed<Module> {
-    let tokens = lexer::tokens(text);
+    let mut rest = lexer::tokens(text);
     let module = Module { roles: vec![Role::Noise; text.lines().count()], ..Module::default() };
-    let mut parser = Parser { rest: &tokens, line: 1, module };
+    let mut parser = Parser { ahead: rest.next(), rest, line: 1, module };
     if parser.peek() != ".version" {
         return Err(parser.unexpected("`.version`, with which PTX starts"));
     }
-    while !parser.rest.is_empty() {
+    while parser.ahead.is_some() {
         parser.top_level()?;
     }
     Ok(parser.module)
 }
 
-impl<'a, 't> Parser<'a, 't> {
+impl<'t> Parser<'t> {
     fn peek(&self) -> &'t str {
-        self.rest.first().map_or("", |token| token.text)
+        self.ahead.map_or("", |token| token.text)
     }
 
     fn next_line(&self) -> u32 {
-        self.rest.first().map_or(self.line, |token| token.line)
+        self.ahead.map_or(self.line, |token| token.line)
     }
 
     fn next(&mut self) -> &'t str {
         self.line = self.next_line();
-        self.rest.split_off_first().map_or("", |token| token.text)
+        std::mem::replace(&mut self.ahead, self.rest.next()).map_or("", |token| token.text)
     }
 
     fn take(&mut self, text: &str) -> bool {
         self.peek() == text && self.next() == text
     }
 
-    fn take_while(&mut self, mut test: impl FnMut(&Token<'t>) -> bool) -> &'a [Token<'t>] {
-        let (taken, rest) =
-            self.rest.split_at(self.rest.iter().take_while(|token| test(token)).count());
-        self.rest = rest;
-        self.line = taken.last().map_or(self.line, |token| token.line);
+    fn skip_while(&mut self, mut test: impl FnMut(&Token<'t>) -> bool) {
+        while self.ahead.as_ref().is_some_and(&mut test) {
+            self.next();
+        }
+    }
+
+    fn take_while(&mut self, mut test: impl FnMut(&Token<'t>) -> bool) -> Vec<Token<'t>> {
+        let mut taken = Vec::new();
+        self.skip_while(|token| {
+            let is_taken = taken.len() < MOST_TOKENS && test(token);
+            taken.extend(is_taken.then_some(token));
+            is_taken
+        });
         taken
     }
 
@@ -90,13 +101,13 @@ impl<'a, 't> Parser<'a, 't> {
     /// Skips a directive that ends with its line or with a semicolon.
     fn skip_directive(&mut self) {
         let line = self.next_line();
-        self.take_while(|token| token.line == line && token.text != ";");
+        self.skip_while(|token| token.line == line && token.text != ";");
         self.take(";");
     }
 
     fn top_level(&mut self) -> Parsed<()> {
         let first_line = self.next_line();
-        self.take_while(|t| matches!(t.text, ".visible" | ".extern" | ".weak" | ".common"));
+        self.skip_while(|t| matches!(t.text, ".visible" | ".extern" | ".weak" | ".common"));
         match self.peek() {
             ".version" | ".address_size" => {
                 let directive = self.next();
@@ -115,7 +126,7 @@ impl<'a, 't> Parser<'a, 't> {
                 }
             }
             ".section" => {
-                self.take_while(|token| token.text != "}");
+                self.skip_while(|token| token.text != "}");
                 self.expect("}")?;
             }
             ".entry" | ".func" => self.function(first_line)?,
@@ -168,7 +179,7 @@ impl<'a, 't> Parser<'a, 't> {
 
     fn skip_parentheses(&mut self) {
         let mut depth = 0;
-        self.take_while(|token| {
+        self.skip_while(|token| {
             let was_inside = depth > 0;
             depth += i32::from(token.text == "(") - i32::from(token.text == ")");
             was_inside || depth > 0
@@ -204,10 +215,11 @@ impl<'a, 't> Parser<'a, 't> {
                 variables.push(variable);
             }
             if self.take("=") {
-                let words =
-                    self.take_while(|token| token.text != ";").iter().map(|token| token.text);
-                let names = words.filter(|word| is_word(word) && integer(word).is_none());
-                self.module.initializer_names.extend(names.map(str::to_owned));
+                while !matches!(self.peek(), ";" | "") {
+                    let word = self.next();
+                    let name = (is_word(word) && integer(word).is_none()).then(|| word.to_owned());
+                    self.module.initializer_names.extend(name);
+                }
             }
             if !self.take(",") {
                 break;
@@ -273,8 +285,8 @@ impl<'a, 't> Parser<'a, 't> {
         let mut labels: Vec<(&str, u32)> = Vec::new();
         let mut jumped_to: HashSet<String> = HashSet::new();
         while let Some(&scope) = open.last() {
-            let is_label =
-                is_word(self.peek()) && self.rest.get(1).is_some_and(|token| token.text == ":");
+            let is_label = is_word(self.peek())
+                && self.rest.clone().next().is_some_and(|token| token.text == ":");
             match self.peek() {
                 "{" if open.len() < DEEPEST_SCOPE => {
                     self.next();
@@ -328,8 +340,10 @@ impl<'a, 't> Parser<'a, 't> {
             return Ok(Meaning::Label(next_instruction));
         }
         self.next();
-        let words =
-            self.take_while(|token| token.text != ";").iter().filter(|token| is_word(token.text));
+        let words = self
+            .take_while(|token| token.text != ";")
+            .into_iter()
+            .filter(|token| is_word(token.text));
         Ok(Meaning::BranchTargets(words.map(|token| token.text.to_owned()).collect()))
     }
 
@@ -384,6 +398,6 @@ impl<'a, 't> Parser<'a, 't> {
             });
         }
         self.mark(line, Role::Instruction);
-        Ok(Instruction { guard, opcode, operands: operand::list(tokens), scope, line })
+        Ok(Instruction { guard, opcode, operands: operand::list(&tokens), scope, line })
     }
 }

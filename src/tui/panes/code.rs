@@ -25,7 +25,7 @@ pub fn draw(
     theme: &Theme,
     highlighter: &mut Highlighter,
 ) -> Rows {
-    let length = app.documents[pane as usize].rows.len();
+    let length = app.documents[pane as usize].row_count();
     app.viewport(pane).fit(usize::from(area.height).saturating_sub(2), length);
     let (app, viewport) = (&*app, app.viewports[pane as usize]);
     let document = &app.documents[pane as usize];
@@ -67,9 +67,8 @@ pub fn draw(
 
     let (origins, others) = (&app.origins().0[pane as usize], app.lines_of_others(pane));
     let (mut lines, mut rows) = (Vec::new(), Rows::new());
-    for (index, row) in
-        document.rows.iter().enumerate().skip(viewport.top).take(inside.height.into())
-    {
+    let visible = document.lines_from(viewport.top).take(inside.height.into());
+    for (index, row) in (viewport.top..).zip(visible.map(|line| document.row(line))) {
         let is_linked = !is_unlinked && app.marks.0[pane as usize].contains(&row.number);
         let (has_cursor, is_origin) = (
             app.focus == pane && index == viewport.cursor,
