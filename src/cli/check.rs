@@ -7,10 +7,10 @@ use clap::ValueEnum;
 
 use super::{Status, survey};
 use crate::diagnostic::Failure;
+use crate::inspection::Rule;
 use crate::report::baseline::Baseline;
 use crate::report::{self, Verdict};
 use crate::request::Options;
-use crate::rule::Rule;
 use crate::text::{self, counted, grouped};
 
 #[derive(Clone, Copy, ValueEnum)]

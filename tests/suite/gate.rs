@@ -148,6 +148,19 @@ fn a_run_that_was_cut_short_or_reached_nothing_is_not_compared() {
 }
 
 #[test]
+fn a_kernel_that_was_not_analysed_is_named_and_does_not_fail() {
+    let (never, launch) = ("if (n > 5) out[t] = 1;", "--block=32 --grid=1 --arg=n=1");
+    let gate = Gate::new(never, launch);
+    for printed in [gate.check(never, launch, 0), check(&gate.0, "k.cu", launch, 0)] {
+        assert!(printed.ends_with("s in 1 kernel, 1 of them not analysed\n"), "{printed}");
+        expect(printed, "note: not-analysed in k(");
+    }
+    let log = check(&gate.0, "k.cu", &format!("{launch} --format=sarif"), 0);
+    let result = &serde_json::from_str::<Value>(&log).unwrap()["runs"][0]["results"][0];
+    assert_eq!([&result["ruleId"], &result["level"]], ["not-analysed", "note"]);
+}
+
+#[test]
 fn a_baseline_of_the_first_release_still_gates() {
     let scratch = Scratch::new();
     let read = |name| std::fs::read_to_string(project("tests/baselines").join(name)).unwrap();
@@ -160,6 +173,7 @@ fn a_baseline_of_the_first_release_still_gates() {
     run("", "", "--kernel=guessed --grid=16 --arg=rows=4096 --arg=columns=8 --arg=step=2", 0);
     expect(run("n=1000", "n=4000", "", 0), "cannot be repeated in full");
     run("--grid 2 --arg n=1000", "--grid 64 --arg n=4000", "", 0);
+    run("out[row] = sum;", r#"out[row] = sum; asm("prefetch.global.L2 [%0];" :: "l"(in));"#, "", 0);
     expect(run("in[i * 2]", "in[i * 4]", "", 1), "higher-cost in given");
     expect(run("in[i * 2]", "in[i * 2] + out[i]", "", 1), "higher-cost in given");
     expect(run("column < columns", "column < 2 * columns", "", 1), "higher-cost in guessed");

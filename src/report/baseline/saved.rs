@@ -11,6 +11,9 @@ use crate::inspection::Rule;
 const FIRST_RULES: &str = "split-copy not-vectorized uncoalesced unaligned-run misaligned-address \
     bank-conflict local-memory generic-address read-only-path divergent-uniform widened-load \
     cas-loop atomic-contention repeated-access";
+/// The opcodes that 0.1.0 gave no row, or only a bound of another kind, start so.
+const UNCOUNTED_AT_FIRST: &str = "multimem st.bulk cp.async.bulk cp.reduce wgmma tcgen05 tensormap \
+    clusterlaunchcontrol prefetch";
 
 #[derive(Deserialize)]
 pub struct File {
@@ -64,6 +67,8 @@ pub struct Warps {
 pub struct Access {
     #[serde(default)]
     pub asm_line: u32,
+    #[serde(default)]
+    pub text: String,
     pub op: String,
     pub space: String,
     #[serde(default)]
@@ -122,6 +127,13 @@ impl Kernel {
 
     pub fn records_arguments(&self) -> bool {
         self.launch.as_ref().is_some_and(|launch| launch.arguments.is_some())
+    }
+
+    /// Whether its writer counted such an instruction as we do.
+    pub fn counts(&self, instruction: &str) -> bool {
+        let opcode = instruction.split_whitespace().find(|word| !word.starts_with(['@', '{']));
+        let is_it = |start| opcode.is_some_and(|opcode| opcode.starts_with(start));
+        self.records_arguments() || !UNCOUNTED_AT_FIRST.split_whitespace().any(is_it)
     }
 
     /// Of `block` or `grid`.

@@ -60,7 +60,7 @@ impl Sum {
 
 fn old_sums(kernel: &saved::Kernel) -> Sums {
     let mut sums = Sums::new();
-    for own in &kernel.accesses {
+    for own in kernel.accesses.iter().filter(|own| kernel.counts(&own.text)) {
         let means = [own.cost.high, own.ideal.unwrap_or(0.0)];
         let sum = sums.entry(format!("{} {}", own.space, own.op)).or_default();
         sum.add(own.requests, means, own.bytes, own.fused_into);
@@ -68,9 +68,9 @@ fn old_sums(kernel: &saved::Kernel) -> Sums {
     sums
 }
 
-fn new_sums(costs: &Costs) -> Sums {
+fn new_sums(old: &saved::Kernel, costs: &Costs) -> Sums {
     let mut sums = Sums::new();
-    for own in &costs.accesses {
+    for own in costs.accesses.iter().filter(|own| old.counts(&own.text)) {
         let sum = sums.entry(kind(own)).or_default();
         sum.add(own.requests as f64, [own.cost.high, own.ideal], own.bytes, own.fused_into);
     }
@@ -95,7 +95,7 @@ pub fn compare<'c>(
     repeated: Option<&'c Costs>,
 ) -> Vec<Outcome<'c>> {
     let new = repeated.unwrap_or(own);
-    let (before, after, as_launched) = (old_sums(old), new_sums(new), new_sums(own));
+    let (before, after, as_launched) = (old_sums(old), new_sums(old, new), new_sums(old, own));
     if let Some(why) = why_incomparable(old, new, [&before, &after]) {
         return vec![Outcome::Unknown(format!("its costs are not compared, since {why}"))];
     }
