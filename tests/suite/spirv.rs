@@ -151,6 +151,54 @@ fn each_kind_of_copy_is_one_wide_access_with_no_call_and_no_local_memory() {
 }
 
 #[test]
+fn arithmetic_has_the_specifications_meaning() {
+    // `%zero` is the block's index, which the compiler cannot fold. Each case sets `%value`.
+    let constants = "%zero = OpUConvert %uint %group
+        %n = OpIAdd %uint %seven %zero
+        %minus = OpSNegate %uint %n
+        %two = OpUDiv %uint %n %three
+        %f = OpConvertSToF %float %minus
+        %g = OpConvertSToF %float %three";
+    let float = |code: &str| format!("%real = {code}\n%value = OpConvertFToS %uint %real");
+    let second = |code: &str| format!("%both = {code}\n%value = OpCompositeExtract %uint %both 1");
+    let cases: [(String, i32); 13] = [
+        (float("OpFMod %float %f %g"), 2),
+        (float("OpFRem %float %f %g"), -1),
+        ("%value = OpSMod %uint %minus %three".into(), 2),
+        ("%value = OpSMod %uint %n %largest".into(), 7),
+        (second("OpIAddCarry %First %minus %n"), 1),
+        (second("OpISubBorrow %First %n %three"), 0),
+        (second("OpUMulExtended %First %minus %n"), 6),
+        (second("OpSMulExtended %First %minus %n"), -1),
+        ("%value = OpBitFieldUExtract %uint %minus %two %three".into(), 6),
+        ("%value = OpBitFieldSExtract %uint %minus %two %three".into(), -2),
+        ("%value = OpBitFieldInsert %uint %n %two %two %two".into(), 11),
+        ("%value = OpSDot %uint %minus %n PackedVectorFormat4x8Bit".into(), -49),
+        ("%far = OpPtrAccessChain %first %from %n\n%value = OpPtrDiff %uint %far %from".into(), 7),
+    ];
+    let scratch = Scratch::new();
+    for (code, value) in cases {
+        // Only the right value gives every lane one address.
+        let body = format!(
+            "%groups = OpLoad %ulong3 %blocks\n%group = OpCompositeExtract %ulong %groups 0\n{constants}\n{code}
+            %is = OpINotEqual %bool %value %wanted\n%at = OpSelect %second %is %to %out
+            %word = OpBitcast %words %at\nOpStore %word %seven"
+        );
+        let file = module(&scratch, "%uint %uint", "OpDecorate %blocks BuiltIn WorkgroupId", &body);
+        let more = format!(
+            "%bool = OpTypeBool %words = OpTypePointer CrossWorkgroup %uint %three = OpConstant %uint 3
+            %largest = OpConstant %uint 2147483647 %wanted = OpConstant %uint {}
+            %blocks = OpVariable %input Input %k = ",
+            value as u32
+        );
+        scratch.file("k.spvasm", std::fs::read_to_string(&file).unwrap().replace("%k = ", &more));
+        let report = report(&file, &[]);
+        let costs = accesses(&report).map(|row| (total([row]), row["certainty"] == "exact"));
+        assert_eq!(Vec::from_iter(costs), [(1.0, true)], "{code}");
+    }
+}
+
+#[test]
 fn what_is_not_supported_is_refused_by_name() {
     let scratch = Scratch::new();
     let refused = |file: PathBuf| refusal(&mut ptxwatch("report", &file, &[]));

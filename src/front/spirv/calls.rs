@@ -7,22 +7,12 @@ use super::listing::extended_name;
 use super::reader::{Outcome, Reader, Value};
 
 /// How the names of the opcodes start that are built-ins of the same name.
-const BUILT_INS: &[&str] = &[
-    "Atomic",
-    "ControlBarrier",
-    "MemoryBarrier",
-    "Group",
-    "Subgroup",
-    "Dot",
-    "Any",
-    "All",
-    "IsNan",
-    "IsInf",
-    "IsFinite",
-    "SignBitSet",
-    "BitCount",
-    "BitReverse",
-];
+const BUILT_INS: &str = "Atomic ControlBarrier MemoryBarrier Group Subgroup Any All Dot SDot UDot SUDot \
+    IsNan IsInf IsFinite IsNormal SignBitSet BitCount BitReverse BitField SMod FMod FRem Fma";
+
+fn list(values: &[Value], of: fn(&Value) -> String) -> String {
+    Vec::from_iter(values.iter().map(of)).join(", ")
+}
 
 impl Reader<'_> {
     pub(super) fn call(
@@ -33,9 +23,6 @@ impl Reader<'_> {
         ids: &[u32],
         operands: &[Operand],
     ) -> Outcome<String> {
-        let list = |values: &[Value], of: fn(&Value) -> String| {
-            Vec::from_iter(values.iter().map(of)).join(", ")
-        };
         let opname = format!("{opcode:?}");
         let (name, arguments) = match (opcode, operands) {
             (Op::FunctionCall, [Operand::IdRef(callee), ..]) => {
@@ -64,7 +51,7 @@ impl Reader<'_> {
                     self.values(&ids[1..(operands.len() - 1 - literals).clamp(1, ids.len())])?,
                 )
             }
-            _ if BUILT_INS.iter().any(|start| opname.starts_with(start)) => {
+            _ if BUILT_INS.split_whitespace().any(|start| opname.starts_with(start)) => {
                 (format!("__spirv_{opname}"), self.values(ids)?)
             }
             _ => (
@@ -72,14 +59,19 @@ impl Reader<'_> {
                 self.values(ids)?,
             ),
         };
+        Ok(self.built_in(&name, result, &arguments))
+    }
+
+    /// A call of the built-in `name`, which is declared once for each signature.
+    pub(super) fn built_in(&mut self, name: &str, result: &str, arguments: &[Value]) -> String {
         let declaration = format!(
             "declare spir_func {result} @({})",
-            list(&arguments, |value| value.ty.text.clone())
+            list(arguments, |value| value.ty.text.clone())
         );
         let fresh = format!("{name}.n{}", self.called.len());
         let (symbol, _) =
             self.called.entry(format!("{name} {declaration}")).or_insert((fresh, declaration));
-        Ok(format!("call spir_func {result} @{symbol}({})", list(&arguments, Value::to_string)))
+        format!("call spir_func {result} @{symbol}({})", list(arguments, Value::to_string))
     }
 
     /// As OpenCL's `convert_` of an unsigned or a signed value, to an `uint` or an `int` of any size.

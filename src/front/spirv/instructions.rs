@@ -13,7 +13,7 @@ use super::types::{Kind, Type};
 #[rustfmt::skip]
 const BINARY: &[(Op, &str)] = &[
     (Op::IAdd, "add"), (Op::ISub, "sub"), (Op::IMul, "mul"), (Op::UDiv, "udiv"), (Op::SDiv, "sdiv"), (Op::UMod, "urem"), (Op::SRem, "srem"),
-    (Op::FAdd, "fadd"), (Op::FSub, "fsub"), (Op::FMul, "fmul"), (Op::FDiv, "fdiv"), (Op::FRem, "frem"),
+    (Op::FAdd, "fadd"), (Op::FSub, "fsub"), (Op::FMul, "fmul"), (Op::FDiv, "fdiv"),
     (Op::BitwiseAnd, "and"), (Op::BitwiseOr, "or"), (Op::BitwiseXor, "xor"), (Op::LogicalAnd, "and"), (Op::LogicalOr, "or"),
     (Op::ShiftLeftLogical, "shl"), (Op::ShiftRightLogical, "lshr"), (Op::ShiftRightArithmetic, "ashr"),
     (Op::IEqual, "icmp eq"), (Op::INotEqual, "icmp ne"), (Op::LogicalEqual, "icmp eq"), (Op::LogicalNotEqual, "icmp ne"),
@@ -186,13 +186,22 @@ impl Reader<'_> {
                 format!("xor {a}, splat (i{} -1)", ty.bits())
             }
             (Op::Not | Op::LogicalNot, [a]) => format!("xor {a}, -1"),
-            (Op::SMod, [a, b]) => {
-                // The sign of the divisor.
-                let remainder = self.temporary(ty, format!("srem {a}, {}", b.text));
+            (Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended, [a, b]) => {
+                renamed(&self.in_two_parts(opcode, ty, a, b)?)
+            }
+            (Op::PtrDiff, [a, b]) => {
+                let second = format!(
+                    "getelementptr {}, {} null, i64 1",
+                    self.pointee(&a.ty)?.text,
+                    a.ty.text
+                );
+                let second = self.temporary(&a.ty, second);
+                let [a, b, size] = [a, b, &second]
+                    .map(|own| self.temporary(ty, format!("ptrtoint {own} to {to}")));
                 format!(
-                    "srem {}, {}",
-                    self.temporary(ty, format!("add {remainder}, {}", b.text)),
-                    b.text
+                    "sdiv {}, {}",
+                    self.temporary(ty, format!("sub {a}, {}", b.text)),
+                    size.text
                 )
             }
             (Op::UConvert, [a]) if is_plain => resized(a, ty, "zext"),
@@ -263,6 +272,21 @@ impl Reader<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// The low part of a result, and its carry or its high part.
+    fn in_two_parts(&mut self, opcode: Op, ty: &Rc<Type>, a: &Value, b: &Value) -> Outcome<Value> {
+        let (low, high) = match opcode {
+            Op::IAddCarry => ("add", "__spirv_carry"),
+            Op::ISubBorrow => ("sub", "__spirv_borrow"),
+            Op::UMulExtended => ("mul", "__spirv_ocl_u_mul_hi"),
+            _ => ("mul", "__spirv_ocl_s_mul_hi"),
+        };
+        let high = self.built_in(high, &a.ty.text, &[a.clone(), b.clone()]);
+        let [low, high] =
+            [format!("{low} {a}, {}", b.text), high].map(|own| self.temporary(&a.ty, own));
+        let half = self.insert(&undefined(ty), &low, &[0])?;
+        self.insert(&half, &high, &[1])
     }
 
     fn access_chain(&mut self, opcode: Op, base: &Value, indices: &[u32]) -> Outcome<String> {

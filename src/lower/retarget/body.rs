@@ -170,6 +170,9 @@ impl Body<'_> {
             ("widen", [a]) => {
                 self.resize(a, &shaped(ty, &format!("i{}", 2 * bits(ty))), self.is_signed)
             }
+            ("lower", [a]) => self.resize(a, &shaped(ty, &format!("i{}", bits(ty) / 2)), false),
+            ("bits", [a]) => self.cast("bitcast", a, &shaped(ty, &format!("i{}", bits(ty)))),
+            ("float", [a]) => self.cast("bitcast", a, &inputs.first()?.ty),
             ("upper", [a]) => {
                 let shifted = self
                     .emit(ty, format!("lshr {a}, {}", constant(ty, f64::from(bits(ty) / 2)).text));

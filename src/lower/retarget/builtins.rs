@@ -22,15 +22,22 @@ const ON_INTEGERS: &[(&str, &str)] = &[
     ("clz", "@ctlz(a, false)"), ("ctz", "@cttz(a, false)"), ("popcount BitCount", "@ctpop(a)"),
     ("bit_reverse BitReverse", "@bitreverse(a)"), ("rotate", "@fshl(a, a, b)"),
     ("bitselect", "xor(a, and(xor(a, b), c))"),
+    ("carry", "select(icmp_ult(add(a, b), a), 1, 0)"), ("borrow", "select(icmp_ult(a, b), 1, 0)"),
+    ("SMod", "select(and(icmp_ne(srem(a, b), 0), icmp_slt(xor(a, b), 0)), add(srem(a, b), b), srem(a, b))"),
+    // The bits of -1 count the type's width.
+    ("upsample", "or(shl(widen(a), widen(@ctpop(-1))), lshr(shl(widen(b), widen(@ctpop(-1))), widen(@ctpop(-1))))"),
+    ("BitFieldUExtract", "select(icmp_eq(c, 0), 0, lshr(shl(a, sub(@ctpop(-1), add(b, c))), sub(@ctpop(-1), c)))"),
+    ("BitFieldSExtract", "select(icmp_eq(c, 0), 0, ashr(shl(a, sub(@ctpop(-1), add(b, c))), sub(@ctpop(-1), c)))"),
+    ("BitFieldInsert", "select(icmp_eq(d, 0), a, xor(a, and(xor(a, shl(b, c)), shl(lshr(-1, sub(@ctpop(-1), d)), c))))"),
 ];
 
 #[rustfmt::skip]
 const ON_FLOATS: &[(&str, &str)] = &[
     ("fmin min", "@minnum(a, b)"), ("fmax max", "@maxnum(a, b)"), ("clamp fclamp", "@minnum(@maxnum(a, b), c)"),
-    ("fabs", "@fabs(a)"), ("copysign", "@copysign(a, b)"), ("fma", "@fma(a, b, c)"), ("mad", "@fmuladd(a, b, c)"),
+    ("fabs", "@fabs(a)"), ("copysign", "@copysign(a, b)"), ("fma FmaKHR", "@fma(a, b, c)"), ("mad", "@fmuladd(a, b, c)"),
     ("floor", "@floor(a)"), ("ceil", "@ceil(a)"), ("trunc", "@trunc(a)"), ("rint", "@rint(a)"), ("round", "@round(a)"),
     ("sqrt", "@sqrt(a)"), ("rsqrt", "fdiv(1, @sqrt(a))"), ("recip", "fdiv(1, a)"), ("divide", "fdiv(a, b)"),
-    ("fmod", "frem(a, b)"), ("fdim", "@maxnum(fsub(a, b), 0)"), ("hypot", "@sqrt(fadd(fmul(a, a), fmul(b, b)))"),
+    ("fdim", "@maxnum(fsub(a, b), 0)"), ("hypot", "@sqrt(fadd(fmul(a, a), fmul(b, b)))"),
     ("mix", "@fmuladd(fsub(b, a), c, a)"), ("step", "select(fcmp_olt(b, a), 0, 1)"),
     ("sign", "select(fcmp_one(a, 0), @copysign(1, a), 0)"),
     ("degrees", "fmul(a, 57.29577951308232)"), ("radians", "fmul(a, 0.017453292519943295)"),
@@ -39,6 +46,11 @@ const ON_FLOATS: &[(&str, &str)] = &[
     ("isnan IsNan", "fcmp_uno(a, a)"), ("isinf IsInf", "fcmp_oeq(@fabs(a), inf)"), ("isfinite IsFinite", "fcmp_olt(@fabs(a), inf)"),
     ("signbit SignBitSet", "fcmp_olt(@copysign(1, a), 0)"), ("isequal", "fcmp_oeq(a, b)"), ("isnotequal", "fcmp_une(a, b)"),
     ("isless", "fcmp_olt(a, b)"), ("islessequal", "fcmp_ole(a, b)"), ("isgreater", "fcmp_ogt(a, b)"), ("isgreaterequal", "fcmp_oge(a, b)"),
+    ("islessgreater", "fcmp_one(a, b)"), ("isordered", "fcmp_ord(a, b)"), ("isunordered", "fcmp_uno(a, b)"),
+    ("isnormal IsNormal", "and(icmp_ne(and(bits(a), bits(inf)), bits(0)), fcmp_olt(@fabs(a), inf))"),
+    ("maxmag", "select(fcmp_ogt(@fabs(a), @fabs(b)), a, select(fcmp_ogt(@fabs(b), @fabs(a)), b, @maxnum(a, b)))"),
+    ("minmag", "select(fcmp_olt(@fabs(a), @fabs(b)), a, select(fcmp_olt(@fabs(b), @fabs(a)), b, @minnum(a, b)))"),
+    ("bitselect", "float(xor(bits(a), and(xor(bits(a), bits(b)), bits(c))))"),
 ];
 
 /// Through the hardware's approximations. Doubles call the library.
@@ -50,7 +62,7 @@ const ON_SINGLES: &[(&str, &str)] = &[
 ];
 
 const IN_LIBRARY: &str = "exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan sinpi cospi asin acos atan atan2 \
-    sinh cosh tanh asinh acosh atanh pow cbrt erf erfc tgamma lgamma ldexp remainder nextafter";
+    sinh cosh tanh asinh acosh atanh pow cbrt erf erfc tgamma lgamma remainder";
 
 /// The bare name, and whether its first parameter is signed. A suffix after a dot tells overloads apart.
 pub fn demangled(symbol: &str) -> (&str, bool) {
@@ -109,13 +121,15 @@ pub fn define(
         declarations,
     };
 
-    let attempts: [fn(&mut Body<'_>, &str) -> Option<Term>; 7] = [
+    let attempts: [fn(&mut Body<'_>, &str) -> Option<Term>; 9] = [
         |body, name| body.index(name),
         |body, name| body.barrier(name),
         |body, name| body.atomic(name),
         |body, name| body.vector_access(name),
         |body, name| body.shuffle(name),
         |body, name| body.convert(name),
+        |body, name| body.with_second_result(name),
+        |body, name| body.integer_dot(name),
         |body, name| body.compute(name.trim_end_matches("_common")),
     ];
     let value = attempts.into_iter().find_map(|attempt| attempt(&mut body, name))?;
@@ -138,7 +152,7 @@ pub fn define(
 }
 
 impl Body<'_> {
-    fn compute(&mut self, name: &str) -> Option<Term> {
+    pub(super) fn compute(&mut self, name: &str) -> Option<Term> {
         let result = self.result.clone();
         match name {
             "printf" => return Some(constant("i32", 0.0)),
@@ -152,9 +166,37 @@ impl Body<'_> {
         let widened = |own: Term| {
             if split(&own.ty).0.is_some() { Some(own) } else { self.spread(&widest, own) }
         };
-        let inputs: Vec<Term> = parameters.into_iter().map(widened).collect::<Option<_>>()?;
+        let mut inputs: Vec<Term> = parameters.into_iter().map(widened).collect::<Option<_>>()?;
         let (ty, is_vector) = (inputs[0].ty.clone(), split(&widest).0.is_some());
+        if name.starts_with("BitField") {
+            inputs.iter_mut().for_each(|input| *input = self.resize(input, &ty, false));
+        }
         let value = match (name, &inputs[..]) {
+            ("shuffle" | "shuffle2", [sources @ .., mask]) => {
+                self.each(&result, |this, index| {
+                    let (length, choice) = (split(&ty).0?, this.element(mask, index));
+                    let place =
+                        this.formula(&format!("urem(a, {length})"), std::slice::from_ref(&choice))?;
+                    let [first, last] = [sources.first()?, sources.last()?].map(|own| {
+                        this.emit(split(&ty).1, format!("extractelement {own}, {place}"))
+                    });
+                    this.formula(
+                        &format!("select(icmp_eq(and(a, {length}), 0), b, c)"),
+                        &[choice, first, last],
+                    )
+                })?
+            }
+            ("mad_sat", [_, _, _]) => {
+                let (most, least) = match self.is_signed {
+                    true => ("lshr(-1, 1)", "xor(lshr(-1, 1), -1)"),
+                    false => ("-1", "0"),
+                };
+                let exact = "add(mul(widen(a), widen(b)), widen(c))";
+                self.formula(
+                    &format!("lower(@Smin(@Smax({exact}, widen({least})), widen({most})))"),
+                    &inputs,
+                )?
+            }
             // A vector's elements count by their top bit.
             ("select", [a, b, c]) => self.formula(
                 if is_vector {
@@ -184,10 +226,11 @@ impl Body<'_> {
                 .or(formula_of(ON_SINGLES, name).filter(|_| bits(&ty) < 64))
             {
                 Some(formula) => self.formula(formula, &inputs)?,
-                None => IN_LIBRARY
-                    .split(' ')
-                    .find(|own| *own == name.replace("powr", "pow"))
-                    .and_then(|name| self.library(name))?,
+                None => match IN_LIBRARY.split(' ').find(|own| *own == name.replace("powr", "pow"))
+                {
+                    Some(name) => self.library(name, &inputs)?,
+                    None => self.in_steps(name, &inputs)?,
+                },
             },
         };
         // True is 1 in a scalar, and all ones in a vector.
@@ -198,22 +241,46 @@ impl Body<'_> {
         })
     }
 
+    /// `SUDotAccSat` and its kin. A scalar holds four bytes.
+    fn integer_dot(&mut self, name: &str) -> Option<Term> {
+        let (signs, rest) =
+            name.split_once("Dot").filter(|(signs, _)| ["S", "U", "SU"].contains(signs))?;
+        let result = self.result.clone();
+        let mut factors = Vec::new();
+        for (index, is_signed) in [signs != "U", signs == "S"].into_iter().enumerate() {
+            let mut factor = self.parameter(index)?;
+            if factor.ty == "i32" {
+                factor = self.cast("bitcast", &factor, "<4 x i8>");
+            }
+            factors.push(self.resize(&factor, &shaped(&factor.ty, &result), is_signed));
+        }
+        let products = self.formula("mul(a, b)", &factors)?;
+        let sum = self.call(&result, "llvm.vector.reduce.add", &[products]);
+        self.is_signed = signs != "U";
+        match rest.starts_with("AccSat") {
+            true => self.formula("@Sadd.sat(a, b)", &[sum, self.parameter(2)?]),
+            false => Some(sum),
+        }
+    }
+
     fn spread(&mut self, shape: &str, scalar: Term) -> Option<Term> {
         self.each(&shaped(shape, &scalar.ty), |_, _| Some(scalar.clone()))
     }
 
-    /// `convert_uchar4_sat_rte` and its kin. Directed rounding to a float has no definition.
+    /// `convert_uchar4_sat_rte` and its kin.
     fn convert(&mut self, name: &str) -> Option<Term> {
         let form = name.strip_prefix("convert_")?;
         let (mut value, ty) = (self.parameter(0)?, self.result.clone());
         let (from, to) =
             (if self.is_signed { "s" } else { "u" }, if form.starts_with('u') { "u" } else { "s" });
         Some(match (is_float(&value.ty), is_float(&ty)) {
-            (_, true) if ["_rtz", "_rtp", "_rtn"].iter().any(|mode| form.ends_with(mode)) => {
-                return None;
+            (is_from_float, true) => {
+                let nearest = match is_from_float {
+                    true => self.resize(&value, &ty, false),
+                    false => self.cast(&format!("{from}itofp"), &value, &ty),
+                };
+                self.directed(form, &value, nearest)?
             }
-            (true, true) => self.resize(&value, &ty, false),
-            (false, true) => self.cast(&format!("{from}itofp"), &value, &ty),
             (true, false) => {
                 let roundings = [("_rte", "@rint(a)"), ("_rtp", "@ceil(a)"), ("_rtn", "@floor(a)")];
                 value = self.formula(

@@ -148,6 +148,10 @@ impl Body<'_> {
             "up" => "sub(lane0, a)",
             _ => return None,
         };
+        // Intel's shuffles up and down take a second value, for the lanes past the end.
+        if self.parameters.len() != 2 + usize::from(has_scope) {
+            return None;
+        }
         let (value, by) = (self.parameter(has_scope.into())?, self.parameters.last()?.clone());
         let by = self.resize(&by, "i64", false);
         let source = self.formula(source, &[by])?;
@@ -190,8 +194,8 @@ impl Body<'_> {
     }
 
     /// A call, for each element, of the vendor's library of mathematics.
-    pub(super) fn library(&mut self, name: &str) -> Option<Term> {
-        let (ty, parameters) = (self.result.clone(), self.parameters.clone());
+    pub(super) fn library(&mut self, name: &str, parameters: &[Term]) -> Option<Term> {
+        let ty = self.result.clone();
         let is_double = bits(&ty) == 64;
         let name = match self.hardware.vendor {
             Vendor::Nvidia => format!("__nv_{name}{}", if is_double { "" } else { "f" }),

@@ -5,6 +5,7 @@
 
 mod body;
 mod builtins;
+mod floats;
 mod machine;
 mod memory;
 mod rewrite;
