@@ -20,8 +20,22 @@ struct thread_block {
 PTXWATCH_DEVICE thread_block this_thread_block() { return {}; }
 
 struct grid_group {
-    // The real one also counts the blocks with an atomic, which is not shown.
-    PTXWATCH_DEVICE static void sync() { __threadfence(); __syncthreads(); }
+    PTXWATCH_DEVICE static void sync() {
+        __syncthreads();
+#ifdef __CUDA_ARCH__
+        // One thread of each block checks in at a word of the driver's, and waits for its top bit to turn.
+        if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
+            unsigned long long workspace;
+            asm("{ .reg .b32 low, high; mov.b32 low, %%envreg2; mov.b32 high, %%envreg1; mov.b64 %0, {low, high}; }"
+                : "=l"(workspace));
+            unsigned before, seen, share = block_rank() ? 1 : (1u << 31) + 1 - num_blocks();
+            asm volatile("atom.add.release.gpu.u32 %0, [%1+4], %2;" : "=r"(before) : "l"(workspace), "r"(share) : "memory");
+            do asm volatile("ld.acquire.gpu.u32 %0, [%1+4];" : "=r"(seen) : "l"(workspace) : "memory");
+            while (int(before ^ seen) >= 0);
+        }
+#endif
+        __syncthreads();
+    }
     PTXWATCH_DEVICE static bool is_valid() { return true; }
     PTXWATCH_DEVICE static unsigned long long block_rank() {
         return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -37,6 +51,21 @@ struct grid_group {
     PTXWATCH_DEVICE static dim3 group_dim() { return gridDim; }
 };
 PTXWATCH_DEVICE grid_group this_grid() { return {}; }
+
+#if !defined(__HIP__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900)
+struct cluster_group {
+    PTXWATCH_DEVICE static void sync() { __cluster_barrier_arrive(); __cluster_barrier_wait(); }
+    PTXWATCH_DEVICE static unsigned block_rank() { return __clusterRelativeBlockRank(); }
+    PTXWATCH_DEVICE static unsigned num_blocks() { return __clusterSizeInBlocks(); }
+    PTXWATCH_DEVICE static unsigned thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+    PTXWATCH_DEVICE static unsigned num_threads() { return num_blocks() * thread_block::size(); }
+    PTXWATCH_DEVICE static dim3 block_index() { return __clusterRelativeBlockIdx(); }
+    PTXWATCH_DEVICE static dim3 dim_blocks() { return __clusterDim(); }
+    PTXWATCH_DEVICE static unsigned query_shared_rank(const void* p) { return __cluster_query_shared_rank(p); }
+    template <class T> PTXWATCH_DEVICE static T* map_shared_rank(T* p, int rank) { return (T*)__cluster_map_shared_rank(p, rank); }
+};
+PTXWATCH_DEVICE cluster_group this_cluster() { return {}; }
+#endif
 
 // Some lanes of one warp.
 struct coalesced_group {
@@ -61,23 +90,23 @@ template <unsigned Size, class Parent = void> struct thread_block_tile {
     template <class Other> PTXWATCH_DEVICE operator thread_block_tile<Size, Other>() const {
         return {rank_in_parent, parent_size};
     }
-    PTXWATCH_DEVICE static unsigned first_lane() { return ptxwatch::lane() & ~(Size - 1); }
-    PTXWATCH_DEVICE static Lanes lanes() { return ~Lanes(0) >> (8 * sizeof(Lanes) - Size) << first_lane(); }
+    PTXWATCH_DEVICE static unsigned _first_lane() { return ptxwatch::lane() & ~(Size - 1); }
+    PTXWATCH_DEVICE static Lanes _lanes() { return ~Lanes(0) >> (8 * sizeof(Lanes) - Size) << _first_lane(); }
     PTXWATCH_DEVICE static constexpr unsigned num_threads() { return Size; }
     PTXWATCH_DEVICE static constexpr unsigned size() { return Size; }
     PTXWATCH_DEVICE static unsigned thread_rank() { return thread_block::thread_rank() % Size; }
     PTXWATCH_DEVICE unsigned meta_group_rank() const { return rank_in_parent / Size; }
     PTXWATCH_DEVICE unsigned meta_group_size() const { return (parent_size + Size - 1) / Size; }
-    PTXWATCH_DEVICE static void sync() { __syncwarp(lanes()); }
-    PTXWATCH_DEVICE static int any(int vote) { return __any_sync(lanes(), vote); }
-    PTXWATCH_DEVICE static int all(int vote) { return __all_sync(lanes(), vote); }
-    PTXWATCH_DEVICE static Lanes ballot(int vote) { return __ballot_sync(lanes(), vote) >> first_lane(); }
+    PTXWATCH_DEVICE static void sync() { __syncwarp(_lanes()); }
+    PTXWATCH_DEVICE static int any(int vote) { return __any_sync(_lanes(), vote); }
+    PTXWATCH_DEVICE static int all(int vote) { return __all_sync(_lanes(), vote); }
+    PTXWATCH_DEVICE static Lanes ballot(int vote) { return __ballot_sync(_lanes(), vote) >> _first_lane(); }
 
 #define PTXWATCH_TILE_SHUFFLE(name)                                                                \
     template <class T> PTXWATCH_DEVICE static T name(T value, unsigned lane) {                     \
         int words[(sizeof(T) + 3) / 4] = {};                                                       \
-        __builtin_memcpy(words, &value, sizeof(T));                                                \
-        for (int& word : words) word = __##name##_sync(lanes(), word, lane, Size);                 \
+        __builtin_memcpy(words, (const void*)&value, sizeof(T));                                   \
+        for (int& word : words) word = __##name##_sync(_lanes(), word, lane, Size);                \
         __builtin_memcpy((void*)&value, words, sizeof(T));                                         \
         return value;                                                                              \
     }
@@ -99,7 +128,7 @@ struct thread_group {
     PTXWATCH_DEVICE thread_group(thread_block block) : thread_group(0, block.size(), block.thread_rank()) {}
     PTXWATCH_DEVICE thread_group(coalesced_group group) : thread_group(group.lanes, group.size(), group.thread_rank()) {}
     template <unsigned Size, class Parent>
-    PTXWATCH_DEVICE thread_group(thread_block_tile<Size, Parent> tile) : thread_group(tile.lanes(), Size, tile.thread_rank()) {}
+    PTXWATCH_DEVICE thread_group(thread_block_tile<Size, Parent> tile) : thread_group(tile._lanes(), Size, tile.thread_rank()) {}
     PTXWATCH_DEVICE void sync() const { lanes ? __syncwarp(lanes) : __syncthreads(); }
     PTXWATCH_DEVICE unsigned num_threads() const { return count; }
     PTXWATCH_DEVICE unsigned size() const { return count; }

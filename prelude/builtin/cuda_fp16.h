@@ -10,4 +10,6 @@
 
 typedef __half half;
 typedef __half2 half2;
-PTXWATCH_BOTH __half2 __half2half2(__half a) { return {a, a}; }
+PTXWATCH_BOTH __half2 __half2half2(__half a) { return __halves2half2(a, a); }
+PTXWATCH_BOTH float __low2float(__half2 a) { return __low2half(a); }
+PTXWATCH_BOTH float __high2float(__half2 a) { return __high2half(a); }

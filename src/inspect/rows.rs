@@ -64,9 +64,9 @@ impl Names<'_> {
             .unwrap_or_default();
         let site = self.program.sites.iter().find(|site| site.line == asm_line);
         match site.map(|site| site.direction) {
+            _ if line.is_call() => format!("{noun} from the call at {place}"),
             Some(Direction::Load) => format!("{noun} loaded at {place}"),
             Some(Direction::Atomic) => format!("{noun} from the atomic at {place}"),
-            _ if line.is_call() => format!("{noun} from the call at {place}"),
             _ => format!("{noun} from `{opcode}` at {place}"),
         }
     }

@@ -130,6 +130,7 @@ fn float(func: Func, ty: Ty, a: u64, b: u64, c: u64) -> u64 {
         Func::Sub => x - y,
         Func::Mul => x * y,
         Func::Div => x / y,
+        Func::Rem => x % y,
         // Of two zeros, the negative is the smaller.
         Func::Min if x == y => std::cmp::min_by(x, y, f64::total_cmp),
         Func::Max if x == y => std::cmp::max_by(x, y, f64::total_cmp),

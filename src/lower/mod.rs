@@ -5,6 +5,7 @@
 
 mod clauses;
 mod client;
+mod clusters;
 mod fields;
 mod ir_text;
 mod job;

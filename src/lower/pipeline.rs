@@ -6,7 +6,7 @@ use super::ir_text::{self, FunctionText};
 use super::job::{Function, Input, Job, Lowered};
 use super::llvm::{self, Frame, Module, Opcode, Value};
 use super::target::{self, Target};
-use super::{clauses, fields, lds, passes, preview, retarget, tags};
+use super::{clauses, clusters, fields, lds, passes, preview, retarget, tags};
 use crate::arch::Vendor;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::isa::IrFacts;
@@ -36,6 +36,9 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
                 user.is_instruction().then(|| lines.choose(user.frames().map(place))).flatten();
             warnings.push(warn(place, format!("ptxwatch has no definition of `{name}`, so its result is unknown and its accesses are not listed")));
         }
+    }
+    if arch.vendor() == Vendor::Nvidia {
+        clusters::state_sizes(&module);
     }
     if job.is_whole_program && module.definitions().any(Value::is_kernel) {
         module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);

@@ -81,6 +81,7 @@ fn whatever_moves_data_has_a_row() {
         ("ld.shared.b32 r, tile[t]", "shared load 4 1-32/1?"),
         ("future.global.b32 r, [a]", "global load 0 0-14592/0-14592?"),
         ("st.shared.v16.b32 [s], r", "shared store 0 0-14592/0-14592?"),
+        (".param .b64 passed; st.param.b64 [passed], p; call elsewhere, (passed)", "unknown store 0 0/0?"),
         ("mbarrier.init.shared.b64 [arrived], 1; cp.async.wait_all; tcgen05.commit.b64 [arrived]", ""),
     ], |_| true);
 }

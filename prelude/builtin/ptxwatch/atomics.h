@@ -36,6 +36,5 @@ PTXWATCH_AT_SCOPES(PTXWATCH_ATOMIC, Exch, f, float)
 PTXWATCH_AT_SCOPES(PTXWATCH_ATOMIC, Add, d, double)
 
 PTXWATCH_DEVICE unsigned short atomicCAS(unsigned short* p, unsigned short expected, unsigned short value) {
-    asm volatile("atom.cas.b16 %0, [%1], %0, %2;" : "+h"(expected) : "l"(p), "h"(value) : "memory");
-    return expected;
+    return __usAtomicCAS(p, expected, value);
 }

@@ -35,9 +35,7 @@
 #define __device_builtin__
 #define CUDARTAPI
 #define CUDART_CB
-#if !__has_attribute(cluster_dims)
-#define __cluster_dims__(...)
-#endif
+#include "clusters.h"
 
 #define PTXWATCH_DEVICE __device__ __forceinline__
 #define PTXWATCH_BOTH __host__ __device__ __forceinline__

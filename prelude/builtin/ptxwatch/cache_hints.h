@@ -1,5 +1,5 @@
 // Loads and stores with a cache hint, for any type that one instruction can move. Where clang has
-// an overload of its own for a type, that one wins. A toolkit's headers get these too, since clang
+// a sound overload of its own for a type, that one wins. A toolkit's headers get these too, since clang
 // hides NVIDIA's.
 #pragma once
 
@@ -9,7 +9,7 @@ namespace ptxwatch {
 template <class T> struct Same { using Type = T; };
 template <class To, class From> PTXWATCH_HINT_INLINE To bits_as(const From& from) {
     To to;
-    __builtin_memcpy((void*)&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    __builtin_memcpy((void*)&to, (const void*)&from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
     return to;
 }
 struct Words { unsigned x, y, z, w; };
@@ -34,7 +34,7 @@ struct Words { unsigned x, y, z, w; };
     template <class T> PTXWATCH_HINT_INLINE void name(T* p, typename ptxwatch::Same<T>::Type value) {        \
         static_assert(sizeof(T) <= 16 && sizeof(T) == alignof(T), #name " needs a built-in type"); \
         ptxwatch::Words v{};                                                                       \
-        __builtin_memcpy(&v, &value, sizeof(T));                                                   \
+        __builtin_memcpy(&v, (const void*)&value, sizeof(T));                                      \
         if constexpr (sizeof(T) == 1) asm volatile("st.global." hint ".u8 [%0], %1;" ::"l"(p), "r"(v.x) : "memory");  \
         if constexpr (sizeof(T) == 2) asm volatile("st.global." hint ".u16 [%0], %1;" ::"l"(p), "r"(v.x) : "memory"); \
         if constexpr (sizeof(T) == 4) asm volatile("st.global." hint ".b32 [%0], %1;" ::"l"(p), "r"(v.x) : "memory"); \

@@ -39,7 +39,7 @@ PTXWATCH_ADDRESS_CASTS(local, 5)
 #include <__clang_cuda_device_functions.h>
 #include <__clang_cuda_math.h>
 #include <__clang_cuda_cmath.h>
-#include <__clang_cuda_intrinsics.h>
+#include "intrinsics.h"
 
 extern "C" {
 __device__ int printf(const char* format, ...);

@@ -26,8 +26,8 @@
 #else
 #include "nvidia.h"
 #include "libdevice.h"
+#include "overloads.h"
 #include "extrema.h"
 #include "atomics.h"
-#include "cache_hints.h"
 #include "textures.h"
 #endif

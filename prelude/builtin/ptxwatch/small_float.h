@@ -2,6 +2,10 @@
 // the types, __NATIVE the compiler's own type, __PTX_TYPE its name in PTX, and __NAME(before, after)
 // building the names of the conversions.
 
+namespace ptxwatch {
+typedef unsigned __attribute__((may_alias)) Word;
+}
+
 struct __align__(2) __ONE {
     unsigned short __x;
 
@@ -16,7 +20,32 @@ struct __align__(4) __TWO {
 
     __TWO() = default;
     PTXWATCH_BOTH __TWO(__ONE x, __ONE y) : x(x), y(y) {}
+#ifndef __HIP__
+    // NVIDIA's pair is not trivially copyable, so a struct of pairs is copied a word at a time.
+    PTXWATCH_BOTH __TWO(const __TWO& other) { *this = other; }
+    PTXWATCH_BOTH __TWO& operator=(const __TWO& other) {
+        *(ptxwatch::Word*)this = *(const ptxwatch::Word*)&other;
+        return *this;
+    }
+#endif
 };
+
+namespace ptxwatch {
+PTXWATCH_BOTH unsigned word_of(const __TWO& pair) { return *(const Word*)&pair; }
+PTXWATCH_BOTH __TWO __NAME(word_as_, 2)(unsigned word) {
+    __TWO pair;
+    *(Word*)&pair = word;
+    return pair;
+}
+// A function of pairs reads and writes whole words, even where half of one would do.
+PTXWATCH_BOTH __TWO whole(const __TWO& pair) {
+    unsigned word = word_of(pair);
+#ifdef __CUDA_ARCH__
+    asm("mov.b32 %0, %0;" : "+r"(word));
+#endif
+    return __NAME(word_as_, 2)(word);
+}
+}
 
 PTXWATCH_BOTH __ONE __NAME(__float2, )(float a) { return a; }
 PTXWATCH_BOTH __ONE __NAME(__float2, _rn)(float a) { return a; }
@@ -32,28 +61,32 @@ PTXWATCH_BOTH __ONE __NAME(__short_as_, )(short a) { return __builtin_bit_cast(_
 PTXWATCH_BOTH __ONE __NAME(__ushort_as_, )(unsigned short a) { return __builtin_bit_cast(__ONE, a); }
 
 PTXWATCH_BOTH __TWO __NAME(make_, 2)(__ONE x, __ONE y) { return {x, y}; }
-PTXWATCH_BOTH __TWO __NAME(__halves2, 2)(__ONE x, __ONE y) { return {x, y}; }
-PTXWATCH_BOTH __TWO __NAME(__float2, 2_rn)(float a) { return {a, a}; }
-PTXWATCH_BOTH __TWO __NAME(__floats2, 2_rn)(float x, float y) { return {x, y}; }
-PTXWATCH_BOTH __TWO __NAME(__float22, 2_rn)(float2 a) { return {a.x, a.y}; }
-PTXWATCH_BOTH float2 __NAME(__, 22float2)(__TWO a) { return {a.x, a.y}; }
-PTXWATCH_BOTH __ONE __NAME(__low2, )(__TWO a) { return a.x; }
-PTXWATCH_BOTH __ONE __NAME(__high2, )(__TWO a) { return a.y; }
-PTXWATCH_BOTH float __low2float(__TWO a) { return a.x; }
-PTXWATCH_BOTH float __high2float(__TWO a) { return a.y; }
+PTXWATCH_BOTH __TWO __NAME(__halves2, 2)(__ONE x, __ONE y) { return ptxwatch::whole(__TWO(x, y)); }
+PTXWATCH_BOTH __TWO __NAME(__float2, 2_rn)(float a) { return ptxwatch::whole(__TWO(a, a)); }
+PTXWATCH_BOTH __TWO __NAME(__floats2, 2_rn)(float x, float y) { return ptxwatch::whole(__TWO(x, y)); }
+PTXWATCH_BOTH __TWO __NAME(__float22, 2_rn)(float2 a) { return ptxwatch::whole(__TWO(a.x, a.y)); }
+PTXWATCH_BOTH float2 __NAME(__, 22float2)(__TWO a) { a = ptxwatch::whole(a); return {a.x, a.y}; }
+PTXWATCH_BOTH __ONE __NAME(__low2, )(__TWO a) { return ptxwatch::whole(a).x; }
+PTXWATCH_BOTH __ONE __NAME(__high2, )(__TWO a) { return ptxwatch::whole(a).y; }
 
 #define PTXWATCH_UNARY_16(name, pair_name, body)                                                   \
     PTXWATCH_BOTH __ONE name(__ONE value) { float a = value; return body; }                            \
-    PTXWATCH_BOTH __TWO pair_name(__TWO a) { return {name(a.x), name(a.y)}; }
-#define PTXWATCH_BINARY_16(name, body)                                                             \
+    PTXWATCH_BOTH __TWO pair_name(__TWO a) {                                                       \
+        a = ptxwatch::whole(a);                                                                    \
+        return ptxwatch::whole(__TWO(name(a.x), name(a.y)));                                       \
+    }
+#define PTXWATCH_BINARY_16(name, pair_name, body)                                                  \
     PTXWATCH_BOTH __ONE name(__ONE left, __ONE right) { float a = left, b = right; return body; }        \
-    PTXWATCH_BOTH __TWO name##2(__TWO a, __TWO b) { return {name(a.x, b.x), name(a.y, b.y)}; }
-#define PTXWATCH_OPERATOR_16(symbol, name)                                                         \
-    PTXWATCH_BINARY_16(name, a symbol b)                                                           \
+    PTXWATCH_BOTH __TWO pair_name(__TWO a, __TWO b) {                                              \
+        a = ptxwatch::whole(a), b = ptxwatch::whole(b);                                            \
+        return ptxwatch::whole(__TWO(name(a.x, b.x), name(a.y, b.y)));                             \
+    }
+#define PTXWATCH_OPERATOR_16(symbol, name, pair_name)                                              \
+    PTXWATCH_BINARY_16(name, pair_name, a symbol b)                                                \
     PTXWATCH_BOTH __ONE operator symbol(const __ONE& a, const __ONE& b) { return name(a, b); }           \
-    PTXWATCH_BOTH __TWO operator symbol(const __TWO& a, const __TWO& b) { return name##2(a, b); }        \
+    PTXWATCH_BOTH __TWO operator symbol(const __TWO& a, const __TWO& b) { return pair_name(a, b); }      \
     PTXWATCH_BOTH __ONE& operator symbol##=(__ONE& a, const __ONE& b) { return a = name(a, b); }         \
-    PTXWATCH_BOTH __TWO& operator symbol##=(__TWO& a, const __TWO& b) { return a = name##2(a, b); }
+    PTXWATCH_BOTH __TWO& operator symbol##=(__TWO& a, const __TWO& b) { return a = pair_name(a, b); }
 #define PTXWATCH_COMPARISON_16(symbol, name)                                                       \
     PTXWATCH_BOTH bool name(__ONE a, __ONE b) { return float(a) symbol float(b); }
 #define PTXWATCH_SHUFFLE_16(name, Lane)                                                            \
@@ -61,15 +94,15 @@ PTXWATCH_BOTH float __high2float(__TWO a) { return a.y; }
         return __builtin_bit_cast(__ONE, (unsigned short)name(mask, int(a.__x), lane, width));       \
     }                                                                                              \
     PTXWATCH_DEVICE __TWO name(ptxwatch::Lanes mask, __TWO a, Lane lane, int width = warpSize) { \
-        return __builtin_bit_cast(__TWO, name(mask, __builtin_bit_cast(int, a), lane, width));       \
+        return ptxwatch::__NAME(word_as_, 2)(name(mask, ptxwatch::word_of(a), lane, width));       \
     }
 
-PTXWATCH_OPERATOR_16(+, __hadd)
-PTXWATCH_OPERATOR_16(-, __hsub)
-PTXWATCH_OPERATOR_16(*, __hmul)
-PTXWATCH_OPERATOR_16(/, __hdiv)
-PTXWATCH_BINARY_16(__hmin, fminf(a, b))
-PTXWATCH_BINARY_16(__hmax, fmaxf(a, b))
+PTXWATCH_OPERATOR_16(+, __hadd, __hadd2)
+PTXWATCH_OPERATOR_16(-, __hsub, __hsub2)
+PTXWATCH_OPERATOR_16(*, __hmul, __hmul2)
+PTXWATCH_OPERATOR_16(/, __hdiv, __h2div)
+PTXWATCH_BINARY_16(__hmin, __hmin2, fminf(a, b))
+PTXWATCH_BINARY_16(__hmax, __hmax2, fmaxf(a, b))
 PTXWATCH_UNARY_16(__hneg, __hneg2, -a)
 PTXWATCH_UNARY_16(__habs, __habs2, fabsf(a))
 PTXWATCH_UNARY_16(hsqrt, h2sqrt, sqrtf(a))
@@ -89,10 +122,31 @@ PTXWATCH_SHUFFLE_16(__shfl_down_sync, unsigned)
 PTXWATCH_SHUFFLE_16(__shfl_xor_sync, int)
 
 PTXWATCH_BOTH __ONE operator-(const __ONE& a) { return __hneg(a); }
-PTXWATCH_BOTH __TWO __h2div(__TWO a, __TWO b) { return a / b; }
 PTXWATCH_BOTH bool __hisnan(__ONE a) { return __builtin_isnan(float(a)); }
 PTXWATCH_BOTH __ONE __hfma(__ONE a, __ONE b, __ONE c) { return fmaf(a, b, c); }
-PTXWATCH_BOTH __TWO __hfma2(__TWO a, __TWO b, __TWO c) { return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)}; }
+PTXWATCH_BOTH __TWO __hfma2(__TWO a, __TWO b, __TWO c) {
+    a = ptxwatch::whole(a), b = ptxwatch::whole(b), c = ptxwatch::whole(c);
+    return ptxwatch::whole(__TWO(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)));
+}
+
+#ifndef __HIP__
+// Unlike those of other types, these loads may be merged, moved or dropped.
+#define PTXWATCH_HINTED_LOAD_16(name, hint)                                                        \
+    PTXWATCH_DEVICE __ONE name(const __ONE* p) {                                                   \
+        __ONE one;                                                                                 \
+        asm("ld.global." hint ".b16 %0, [%1];" : "=h"(one.__x) : "l"(p));                          \
+        return one;                                                                                \
+    }                                                                                              \
+    PTXWATCH_DEVICE __TWO name(const __TWO* p) {                                                   \
+        unsigned word;                                                                             \
+        asm("ld.global." hint ".b32 %0, [%1];" : "=r"(word) : "l"(p));                             \
+        return ptxwatch::__NAME(word_as_, 2)(word);                                                \
+    }
+PTXWATCH_HINTED_LOAD_16(__ldg, "nc")
+PTXWATCH_HINTED_LOAD_16(__ldca, "ca")
+PTXWATCH_HINTED_LOAD_16(__ldcg, "cg")
+PTXWATCH_HINTED_LOAD_16(__ldcs, "cs")
+#endif
 
 #if __NATIVE_ATOMICS
 PTXWATCH_DEVICE __ONE atomicAdd(__ONE* p, __ONE value) {
@@ -100,9 +154,9 @@ PTXWATCH_DEVICE __ONE atomicAdd(__ONE* p, __ONE value) {
     return value;
 }
 PTXWATCH_DEVICE __TWO atomicAdd(__TWO* p, __TWO value) {
-    unsigned bits = __builtin_bit_cast(unsigned, value);
+    unsigned bits = ptxwatch::word_of(value);
     asm volatile("atom.add.noftz." __PTX_TYPE "x2 %0, [%1], %0;" : "+r"(bits) : "l"(p) : "memory");
-    return __builtin_bit_cast(__TWO, bits);
+    return ptxwatch::__NAME(word_as_, 2)(bits);
 }
 #elif defined(__HIP__)
 PTXWATCH_DEVICE __ONE atomicAdd(__ONE* p, __ONE value) {
@@ -116,9 +170,9 @@ PTXWATCH_DEVICE __TWO atomicAdd(__TWO* p, __TWO value) { return {atomicAdd(&p->x
         Bits expected, seen = *(Bits*)p;                                                           \
         do {                                                                                       \
             expected = seen;                                                                       \
-            seen = atomicCAS((Bits*)p, expected, __builtin_bit_cast(Bits, __builtin_bit_cast(T, seen) + value)); \
+            seen = atomicCAS((Bits*)p, expected, ptxwatch::bits_as<Bits>(ptxwatch::bits_as<T>(seen) + value)); \
         } while (seen != expected);                                                                \
-        return __builtin_bit_cast(T, seen);                                                        \
+        return ptxwatch::bits_as<T>(seen);                                                         \
     }
 PTXWATCH_ADD_BY_SWAPPING(__ONE, unsigned short)
 PTXWATCH_ADD_BY_SWAPPING(__TWO, unsigned)

@@ -2,9 +2,18 @@
 #pragma clang system_header
 #pragma once
 
+// The wrapper is kept from clang's intrinsics, which come in below with their faults mended.
+#define __CLANG_CUDA_INTRINSICS_H__
 #include <__clang_cuda_runtime_wrapper.h>
+#undef __CLANG_CUDA_INTRINSICS_H__
 
-#include "cache_hints.h"
+#include "clusters.h"
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#include "intrinsics.h"
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+
+// Cooperative groups leave clusters out for any compiler but nvcc, unless they are told this.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
 // nvcc has these on the host too.
 inline int min(int a, int b) { return a < b ? a : b; }

@@ -130,6 +130,7 @@ pub fn translate(
             "-fno-discard-value-names",
         ]);
         if let Some(libdevice) = &libdevice {
+            command.arg("-DPTXWATCH_HAS_LIBDEVICE");
             command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(libdevice);
         }
         command.verbatim(&options.flags);

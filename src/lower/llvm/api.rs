@@ -156,6 +156,9 @@ functions! {
     LLVMIsAConstantExpr(Ref) -> Ref;
     LLVMIsAConstantInt(Ref) -> Ref;
     LLVMIsAGlobalVariable(Ref) -> Ref;
+    LLVMIsConstantString(Ref) -> c_int;
+    LLVMIsAConstantDataArray(Ref) -> Ref;
+    LLVMGetAsString(Ref, *mut usize) -> Str;
     LLVMIsNull(Ref) -> c_int;
     LLVMConstIntGetZExtValue(Ref) -> u64;
     LLVMIsAInstruction(Ref) -> Ref;

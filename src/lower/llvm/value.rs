@@ -79,6 +79,16 @@ impl Value {
         present(llvm!(LLVMIsAConstantInt(self.0))).map(|c| llvm!(LLVMConstIntGetZExtValue(c)))
     }
 
+    /// The text of a constant array of bytes.
+    pub fn as_text(self) -> Option<String> {
+        let array = present(llvm!(LLVMIsAConstantDataArray(self.0)))?;
+        (llvm!(LLVMIsConstantString(array)) != 0).then(|| {
+            let mut length = 0;
+            let start = llvm!(LLVMGetAsString(array, &raw mut length));
+            sized_text(start, length)
+        })
+    }
+
     pub fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self.0)) != 0
     }

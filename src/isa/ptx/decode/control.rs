@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::{Decoded, Decoder, Frame};
 use crate::isa::ptx::operand::Operand;
 use crate::isa::ptx::syntax::{Function, Instruction, Meaning};
-use crate::isa::{BlockId, End, Func, Op, Reg, Relation, Ty, address};
+use crate::isa::{
+    BlockId, Direction, End, Func, Kind, Op, Reg, Relation, Shape, Space, Ty, address,
+};
 
 impl<'m> Decoder<'m> {
     pub(super) fn enter(&mut self, function: &'m Function, on_return: End) {
@@ -140,8 +142,15 @@ impl<'m> Decoder<'m> {
             return Some(self.inline(callee, arguments, results, next));
         } else if target.as_name() == Some("__assertfail") {
             return Some(End::Trap);
+        } else if self.remainder(target.as_name()?, arguments, results).is_some() {
+            return Some(End::Jump(next));
         }
-        self.call_unseen(arguments, results, target.as_name()?.starts_with("__nv_"));
+        let name = target.as_name()?;
+        let is_library = name.starts_with("__nv_") || ["vprintf", "malloc", "free"].contains(&name);
+        if !is_library && self.register(target).is_none() {
+            self.note_missing_body(arguments);
+        }
+        self.call_unseen(arguments, results, name.starts_with("__nv_"));
         Some(End::Jump(next))
     }
 
@@ -170,6 +179,30 @@ impl<'m> Decoder<'m> {
             value.and_then(|value| self.assign(result, value));
         }
         End::Jump(next)
+    }
+
+    /// A row for a call that may hand a pointer to a function of another module.
+    fn note_missing_body(&mut self, arguments: &'m [Operand]) {
+        if arguments.iter().flat_map(|own| self.passed_values(own)).any(|(_, bits)| bits == 64) {
+            let why = "the function has no body here, so its accesses are not counted";
+            self.hidden(Direction::Store, Space::Unknown, 0, Shape::Hidden { most: 0, why });
+        }
+    }
+
+    /// libdevice's `fmod`, whose result is exact.
+    fn remainder(
+        &mut self,
+        name: &str,
+        arguments: &'m [Operand],
+        results: &'m [Operand],
+    ) -> Decoded {
+        let (_, bits) =
+            [("__nv_fmodf", 32), ("__nv_fmod", 64)].into_iter().find(|own| own.0 == name)?;
+        let values = Vec::from_iter(arguments.iter().flat_map(|own| self.passed_values(own)));
+        let (&[(a, _), (b, _)], [result]) = (&values[..], results) else { return None };
+        let value = self.compute(Func::Rem, Ty { kind: Kind::Float, bits }, &[a, b]);
+        self.fill_result(result, value);
+        Some(())
     }
 
     /// A function with no body here. One of libdevice's depends on its arguments alone.
