@@ -2,8 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use clap::{Args, ValueEnum, ValueHint};
+use regex::Regex;
 
 use crate::arch::Arch;
 use crate::diagnostic::Failure;
@@ -78,7 +80,7 @@ pub enum Language {
     Spirv,
     #[value(name = "spvasm")]
     SpirvText,
-    #[value(name = "ll", alias = "llvm")]
+    #[value(name = "ll", alias = "llvm", alias = "llir")]
     Ir,
     #[value(name = "bc")]
     Bitcode,
@@ -97,12 +99,22 @@ impl Language {
     pub fn of(file: &Path) -> Option<Language> {
         Language::from_str(file.extension()?.to_str()?, true).ok()
     }
+
+    /// Of a `.s` file: rustc gives PTX that name, and so does every host compiler its own code.
+    pub fn of_assembly(text: &str) -> Option<Language> {
+        static TARGET: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^[ \t]*\.(amdgcn_target|target[ \t]+sm_)")
+                .expect("the pattern is valid")
+        });
+        let is_amds = TARGET.captures(text)?[1].starts_with("amdgcn");
+        Some(if is_amds { Language::Amdgcn } else { Language::Ptx })
+    }
 }
 
 impl Request {
     pub fn language(&self) -> Result<Language, Failure> {
         self.options.lang.or(Language::of(&self.file)).ok_or_else(|| {
-            let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .hip, .cl, .cpp, .ll, .bc, .spv, .spvasm, .ptx and .s, and --lang overrides the extension";
+            let cause = "unknown kind of file: ptxwatch reads .cu, .cuh, .hip, .cl, .cpp, .ll, .llir, .bc, .spv, .spvasm, .ptx and .s, and --lang overrides the extension";
             Failure::of_file(&self.file, cause)
         })
     }

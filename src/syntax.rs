@@ -26,7 +26,7 @@ pub enum Grammar {
 impl Grammar {
     pub fn of_file(path: &Path) -> Grammar {
         match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "ll" => Grammar::Llvm,
+            Some(extension) if extension == "ll" || extension == "llir" => Grammar::Llvm,
             Some(extension) if extension == "ptx" => Grammar::Ptx,
             Some(extension) if extension == "s" => Grammar::Amdgcn,
             Some(extension) if extension == "spv" || extension == "spvasm" => Grammar::Spirv,

@@ -41,7 +41,7 @@ enum Status {
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The file to watch: .cu, .cuh, .hip, .cl, .cpp (SYCL), .ll, .bc, .spv, .spvasm, .ptx or .s
+    /// The file to watch: .cu, .cuh, .hip, .cl, .cpp (SYCL), .ll, .llir, .bc, .spv, .spvasm, .ptx or .s
     #[arg(required = true)]
     file: Option<PathBuf>,
     #[command(flatten)]

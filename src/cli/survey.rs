@@ -17,14 +17,17 @@ use crate::report::{FileReport, KernelReport};
 use crate::request::{Language, Options, Request};
 use crate::text;
 
-/// In a folder, a `.cpp` file is seldom SYCL, a header is part of another file, and a `.s` file may be the host's.
+/// In a folder, a `.cpp` file is seldom SYCL, a header is part of another file, a `.s` file may be the host's,
+/// and Triton keeps each `.llir` beside the PTX of the same kernel.
 fn is_gpu_code(file: &Path) -> bool {
     match Language::of(file) {
         None | Some(Language::Sycl) => false,
         Some(Language::Amdgcn) => {
-            text::read(file).is_ok_and(|text| text.contains(".amdgcn_target"))
+            text::read(file).is_ok_and(|text| Language::of_assembly(&text).is_some())
         }
-        Some(_) => file.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("cuh")),
+        Some(_) => file.extension().is_some_and(|extension| {
+            !["cuh", "llir"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+        }),
     }
 }
 

@@ -165,7 +165,7 @@ pub enum Dialect {
 impl Dialect {
     pub fn of(file: &Path) -> Dialect {
         match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("ll") => Dialect::Ir,
+            Some("ll" | "llir") => Dialect::Ir,
             Some("cl" | "cpp" | "spv" | "spvasm") => Dialect::Other,
             _ => Dialect::Cuda,
         }

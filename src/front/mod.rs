@@ -77,8 +77,12 @@ pub fn translate_bytes(
     let (file, options) = (&request.file, &request.options);
     let language = request.language()?;
     let text = (!matches!(language, Language::Bitcode | Language::Spirv))
-        .then(|| SharedText::from(text::with_line_feeds(text::decode(&bytes))));
+        .then(|| SharedText::from(text::with_line_feeds(without_terminator(text::decode(&bytes)))));
     let source = &text.clone().unwrap_or_default();
+    let language = match (language, options.lang) {
+        (Language::Amdgcn, None) => Language::of_assembly(source).unwrap_or(language),
+        _ => language,
+    };
     let comments = comment::parse_all(file, source)?;
     let arch =
         options.arch.or_else(|| comments.iter().rev().find_map(|comment| comment.flags.arch));
@@ -142,6 +146,15 @@ pub fn translate_bytes(
         arch: translated.arch.or(arch),
         ..translated
     })
+}
+
+/// The sizes that NVRTC and its kin give count a C string's NUL, so that it is saved with the text.
+fn without_terminator(mut text: String) -> String {
+    let end = text.trim_end_matches(['\0', '\r', '\n']).len();
+    if let Some(nul) = text[end..].find('\0') {
+        text.truncate(end + nul);
+    }
+    text
 }
 
 /// Gives the user's file the name that the user gave it, whatever the compiler called it.

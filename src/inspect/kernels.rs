@@ -4,6 +4,7 @@ use crate::inspection::{Kernel, Listing, SourceFile};
 use crate::isa::{Assembly, Outline};
 use crate::lower::{Lowered, UNNAMED_PARAMETER};
 use crate::names;
+use crate::request::Language;
 
 pub fn describe(
     module: &Assembly,
@@ -50,10 +51,8 @@ pub fn describe(
 
 /// PTX drops the names of parameters, so they are read from the signature above the kernel's code.
 fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Option<Vec<String>> {
-    let place = kernel
-        .source
-        .as_ref()
-        .filter(|place| place.file.extension().is_none_or(|own| !own.eq_ignore_ascii_case("ll")))?;
+    let place =
+        kernel.source.as_ref().filter(|place| Language::of(&place.file) != Some(Language::Ir))?;
     let text = &sources.iter().find(|source| source.path == place.file)?.text;
     let (mut code, mut end) = (String::new(), 0);
     for (number, line) in text.lines_from(1).filter(|(_, line)| !line.is_empty()) {

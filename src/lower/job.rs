@@ -26,7 +26,7 @@ pub struct Job {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Input {
-    /// The text of the user's file: its own lines are the source lines.
+    /// The text of the user's file: its own lines are the source lines, unless it has debug information.
     Text(SharedText),
     /// IR that we made of the user's file, and for each of its lines that of the file.
     Translated(SharedText, Vec<u32>),

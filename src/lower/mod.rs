@@ -15,6 +15,7 @@ mod llvm;
 mod passes;
 mod pipeline;
 mod preview;
+mod ptx_version;
 mod retarget;
 mod tags;
 mod target;

@@ -127,19 +127,25 @@ fn parse(job: &Job) -> Result<Module, Failure> {
                     format!("this is nested deeper than the limit of {NESTING}"),
                 ));
             }
-            let mut functions = ir_text::scan(text);
-            let kept = job.only.as_ref().filter(|_| job.passes.is_none());
-            let shorter = kept.map(|kept| preview::without_known_kernels(text, &functions, kept));
-            functions = shorter.as_deref().map_or(functions, ir_text::scan);
             let vendor =
                 target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));
             let layout = target::data_layout(vendor.unwrap_or_default())
                 .map_err(|cause| Failure::of_file(&job.file, cause))?;
             // The layout must come first, since the parser fills in unstated alignments from it.
-            let marked = format!(
-                "target datalayout = \"{layout}\" {}",
-                ir_text::with_own_lines(shorter.as_deref().unwrap_or(text), &functions)
-            );
+            let with_layout = |text: &str| format!("target datalayout = \"{layout}\" {text}");
+            if text.contains("!DISubprogram(")
+                && let Ok(module) = read(with_layout(text).as_bytes())
+                && module.verify().is_ok()
+                && has_source_at_hand(&module)
+            {
+                return Ok(module);
+            }
+            let mut functions = ir_text::scan(text);
+            let kept = job.only.as_ref().filter(|_| job.passes.is_none());
+            let shorter = kept.map(|kept| preview::without_known_kernels(text, &functions, kept));
+            functions = shorter.as_deref().map_or(functions, ir_text::scan);
+            let marked =
+                with_layout(&ir_text::with_own_lines(shorter.as_deref().unwrap_or(text), &functions));
             let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
                 |mut failure| {
                     for Diagnostic { place, message, .. } in
@@ -171,6 +177,13 @@ fn parse(job: &Job) -> Result<Module, Failure> {
         }
     };
     verify(&module, job).map(|()| module)
+}
+
+/// Whether the debug information leads to a source for each kernel. If not, an `.ll` file's own lines say more.
+fn has_source_at_hand(module: &Module) -> bool {
+    let has_source = |function: Value| function.declaration().is_some_and(|at| at.file.is_file());
+    module.definitions().any(has_source)
+        && module.definitions().filter(|function| function.is_kernel()).all(has_source)
 }
 
 /// The optimizer can hang on IR that is not valid.

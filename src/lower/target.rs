@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::job::{Input, Job};
 use super::llvm::{self, Machine, Module};
+use super::ptx_version;
 use crate::arch::{Arch, Vendor};
 
 pub struct Target {
@@ -105,7 +106,14 @@ pub fn choose(job: &Job, module: &Module) -> Result<Target, String> {
     let triple = if triple.starts_with("nvptx64") { &triple } else { vendor.triple() };
     module.set_target(triple, &data_layout(vendor)?);
     let features = match vendor {
-        Vendor::Nvidia => ptx_feature(arch, &attribute("target-features").unwrap_or_default()),
+        Vendor::Nvidia => {
+            let of_functions = Vec::from_iter(
+                module.definitions().filter_map(|own| own.string_attribute("target-features")),
+            );
+            let stated =
+                of_functions.iter().map(String::as_str).chain(in_run_lines(job.text(), "mattr"));
+            ptx_version::feature(arch, module, stated)
+        }
         Vendor::Amd => {
             // A function's own chip would win over the machine's.
             let is_foreign = |own: &llvm::Value| {
@@ -120,13 +128,4 @@ pub fn choose(job: &Job, module: &Module) -> Result<Target, String> {
     };
     let machine = Machine::new(triple, &arch.to_string(), &features)?;
     Ok(Target { arch, machine, is_portable: stated.is_none(), warning })
-}
-
-/// The module's own PTX version, where that is newer than the chip's.
-fn ptx_feature(arch: Arch, features: &str) -> String {
-    let is_newer = |feature: &&str| {
-        feature.strip_prefix("+ptx").and_then(|number| number.parse::<u8>().ok())
-            > Some(arch.ptx_version())
-    };
-    features.split(',').find(is_newer).map_or(arch.ptx_feature(), str::to_owned)
 }

@@ -51,13 +51,11 @@ impl App {
 
     fn launch_comment(&self) -> Option<String> {
         let (build, kernel) = (self.build()?, self.current_kernel()?);
-        let start = if matches!(
-            Language::of(&build.file),
-            Some(Language::Ir | Language::SpirvText | Language::Amdgcn)
-        ) {
-            ";"
-        } else {
-            "//"
+        let start = match Language::of(&build.file) {
+            Some(Language::Ir | Language::SpirvText) => ";",
+            // A `.s` file may hold PTX.
+            Some(Language::Amdgcn) => build.arch.vendor().pick("//", ";"),
+            _ => "//",
         };
         let is_plain =
             build.kernels_named(&kernel.short_name).len() == 1 && !kernel.short_name.contains(')');

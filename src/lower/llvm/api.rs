@@ -161,10 +161,12 @@ functions! {
     LLVMGetAsString(Ref, *mut usize) -> Str;
     LLVMIsNull(Ref) -> c_int;
     LLVMConstIntGetZExtValue(Ref) -> u64;
+    LLVMIsAInlineAsm(Ref) -> Ref;
     LLVMIsAInstruction(Ref) -> Ref;
     LLVMGetNumOperands(Ref) -> c_int;
     LLVMGetOperand(Ref, c_uint) -> Ref;
     LLVMGetCalledValue(Ref) -> Ref;
+    LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Str;
     LLVMGetFirstUse(Ref) -> Ref;
     LLVMGetNextUse(Ref) -> Ref;
     LLVMGetUser(Ref) -> Ref;

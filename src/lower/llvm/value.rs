@@ -219,6 +219,13 @@ impl Value {
         (self.opcode() == Opcode::CALL).then(|| Value(llvm!(LLVMGetCalledValue(self.0))))
     }
 
+    /// The text of a callee that is inline assembly.
+    pub fn inline_assembly(self) -> Option<String> {
+        let (assembly, mut length) = (present(llvm!(LLVMIsAInlineAsm(self.0)))?, 0);
+        let start = llvm!(LLVMGetInlineAsmAsmString(assembly, &raw mut length));
+        Some(sized_text(start, length))
+    }
+
     /// The alignment that a call states for one of its arguments.
     pub fn argument_alignment(self, index: u32) -> u64 {
         present(llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("align"))))
