@@ -4,6 +4,9 @@
 //! through that to the IR and the source.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::cancel::Cancel;
 use crate::diagnostic::Failure;
@@ -23,9 +26,9 @@ pub fn assemble(
         .ok_or_else(|| Failure::of_file(file, format!("found no ptxas: {INSTALL_HINT}")))?;
     let scratch = process::scratch(file)?;
     let (ptx, cubin) = (scratch.path().join("kernel.ptx"), scratch.path().join("kernel.cubin"));
-    std::fs::write(&ptx, with_own_lines(&build.asm, module))
-        .map_err(|cause| Failure::of_file(file, cause))?;
-    let run_ptxas = |more: &[&str]| {
+    let run_ptxas = |version: Option<&str>, more: &[&str]| {
+        std::fs::write(&ptx, with_own_lines(&build.asm, module, version))
+            .map_err(|cause| Failure::of_file(file, cause))?;
         let mut command = Invocation::new(Tool::Helper, &ptxas);
         command
             .args(["-v", "-lineinfo", "-arch", &build.arch.to_string()])
@@ -35,8 +38,14 @@ pub fn assemble(
         process::run(command.input(&ptx), file, cancel)
     };
     // A kernel that calls a function of another file assembles only as relocatable code.
-    let printed = run_ptxas(&[&format!("--entry={symbol}")])
-        .or_else(|failure| run_ptxas(&["-c"]).map_err(|_| failure))?;
+    let assemble_as = |version: Option<&str>| {
+        run_ptxas(version, &[&format!("--entry={symbol}")])
+            .or_else(|failure| run_ptxas(version, &["-c"]).map_err(|_| failure))
+    };
+    let printed = assemble_as(None).or_else(|failure| match version_asked_for(&failure) {
+        Some(version) => assemble_as(Some(&version)),
+        None => Err(failure),
+    })?;
     let report = printed.errors + &printed.output;
     let report = report
         .split_once(&format!("Function properties for {symbol}\n"))
@@ -63,8 +72,17 @@ pub fn assemble(
     })
 }
 
-/// The PTX with its own debug information replaced by ours.
-fn with_own_lines(asm: &Listing, module: &Module) -> String {
+/// The newest version that an older ptxas knows, or the one that it says the instructions need.
+fn version_asked_for(failure: &Failure) -> Option<String> {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:current version is '|requires PTX ISA \.version )([0-9]\.[0-9])")
+            .expect("the pattern is valid")
+    });
+    VERSION.captures_iter(&failure.to_string()).map(|found| found[1].to_owned()).max()
+}
+
+/// The PTX with its own debug information replaced by ours, and with `version` in place of its own.
+fn with_own_lines(asm: &Listing, module: &Module, version: Option<&str>) -> String {
     let starts = module
         .functions
         .iter()
@@ -76,11 +94,13 @@ fn with_own_lines(asm: &Listing, module: &Module) -> String {
         let first = line.split_whitespace().next().unwrap_or_default();
         if is_in_section || first == ".section" {
             is_in_section = !line.contains('}');
+        } else if let (".version", Some(version)) = (first, version) {
+            text += &format!(".version {version}\n");
         } else if first == ".target" {
             text += &format!("{}\n", line.replace(", debug", ""));
         } else if starts.contains(&number) {
             text += &format!(".loc 1 {number} 0\n{line}\n");
-        } else if first != ".loc" && first != ".file" {
+        } else if first != ".loc" && first != ".file" && !first.starts_with("$L__sec_end") {
             text += &format!("{line}\n");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
@@ -47,6 +47,19 @@ impl Lowerer {
         let fail = |cause: &dyn std::fmt::Display| {
             Failure::of_file(&job.file, format!("the LLVM worker failed: {cause}"))
         };
+        // JSON holds only UTF-8, and so do the names that come back from debug information.
+        let spelled = |file: &Path| PathBuf::from(&*file.to_string_lossy());
+        if job.file.to_str().is_none() {
+            let renamed = Job { file: spelled(&job.file), ..job.clone() };
+            let names = [spelled(&absolute(&job.file).unwrap_or_default()), spelled(&job.file)];
+            let mut lowered = self.lower(library, &renamed, cancel)?;
+            for place in
+                lowered.ir_sources.iter_mut().flatten().filter(|own| names.contains(&own.file))
+            {
+                place.file.clone_from(&job.file);
+            }
+            return Ok(lowered);
+        }
         let request = serde_json::to_string(job).map_err(|cause| fail(&cause))?;
         self.warm(library).map_err(|cause| fail(&cause))?;
         let mut worker = self.worker.take().expect("it has just been started");

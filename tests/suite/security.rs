@@ -2,7 +2,9 @@
 //!
 //! Each command here would only make an empty file in the test's own folder.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
@@ -137,6 +139,15 @@ fn an_odd_but_honest_name_opens_with_its_headers_and_keeps_its_name_in_errors() 
             assert_eq!(scratch.path(store["source"]["file"].as_str().unwrap()), header);
         }
     }
+}
+
+#[test]
+fn a_name_that_is_not_utf8_opens_with_its_source() {
+    let scratch = Scratch::new();
+    let file = scratch.path(OsStr::from_bytes(b"caf\xe9.cu"));
+    fs::write(&file, KERNEL).unwrap();
+    assert!(posted(&file)[0].contains(KERNEL));
+    assert_eq!(accesses(&report(&file, &[])).next().unwrap()["source"]["line"], 2);
 }
 
 #[test]

@@ -148,6 +148,18 @@ fn the_ptx_version_follows_the_chip_the_module_and_its_intrinsics() {
     }
 }
 
+#[test]
+fn ptxas_is_given_a_version_that_it_knows_and_that_has_the_instructions() {
+    let scratch = Scratch::new();
+    for version in ["8.0", "9.9"] {
+        let ptx = format!(
+            ".version {version}\n.target sm_90\n.address_size 64\n.entry k(.param .u64 p) {{\n.reg .b64 a;\n.reg .f32 x;\n\
+             ld.param.u64 a, [p];\nmov.f32 x, 1.0;\nred.global.add.v2.f32 [a], {{x, x}};\nret;\n}}\n"
+        );
+        assert!(emit("sass", &scratch.file("k.ptx", ptx), &[]).contains("F32x2"));
+    }
+}
+
 fn database(scratch: &Scratch, name: &str, command: &str) -> String {
     let entries = json!([{"directory": scratch.path("src"), "file": "k.cu", "command": command}]);
     scratch.file(name, entries.to_string());
@@ -191,6 +203,29 @@ fn a_malformed_database_blocks_only_the_files_that_it_lists() {
     }
     let said = refusal(&mut ptxwatch("report", &listed, &["-DSTRIDE=2"]));
     assert!(said.contains("compile_commands.json:1") && said.contains("error"), "{said}");
+}
+
+#[test]
+fn a_precompiled_header_that_only_clang_finds_damaged_is_dropped() {
+    let scratch = Scratch::new();
+    let kernel = |stride: u32| {
+        format!("#include <cuda_fp16.h>\n{}", KERNEL.replace("STRIDE", &stride.to_string()))
+    };
+    let (file, cache) = (scratch.file("k.cu", kernel(2)), scratch.path("cache"));
+    // It is given half of the file, whose size and times stay as they were.
+    let script = "for word; do shift\n\
+        case $word in */headers-*/headers.pch) head -c 500000 \"$word\" > half; word=half;; esac\n\
+        set -- \"$@\" \"$word\"; done; exec clang-22 \"$@\"";
+    let compiler = scratch.program("clang", script);
+    let flags = ["--compiler", compiler.to_str().unwrap()];
+    let mut terminal =
+        Terminal::with(&file, (120, 30), &flags, |command| command.env("XDG_CACHE_HOME", &cache));
+    terminal.wait_for("8 sectors a warp");
+    let manifests = format!("{}/ptxwatch/headers-*/manifest.json", cache.display());
+    eventually(|| glob::glob(&manifests).unwrap().count() > 0);
+    scratch.file("k.cu", kernel(4));
+    terminal.wait_for("16 sectors a warp");
+    assert!(scratch.path("half").exists());
 }
 
 #[test]

@@ -128,6 +128,11 @@ impl<'t> Parser<'t> {
             ".section" => {
                 self.skip_while(|token| token.text != "}");
                 self.expect("}")?;
+                // rustc's debug information leaves a label between two sections.
+                if self.rest.clone().next().is_some_and(|token| token.text == ":") {
+                    self.next();
+                    self.next();
+                }
             }
             ".entry" | ".func" => self.function(first_line)?,
             word => match word.strip_prefix('.').map(storage_named) {
