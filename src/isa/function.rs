@@ -54,11 +54,19 @@ impl Ty {
     }
 
     pub fn float(self, value: u64) -> f64 {
-        if self.bits == 32 { f32::from_bits(value as u32).into() } else { f64::from_bits(value) }
+        match self.bits {
+            16 => super::half::value(value as u16),
+            32 => f32::from_bits(value as u32).into(),
+            _ => f64::from_bits(value),
+        }
     }
 
     pub fn float_bits(self, value: f64) -> u64 {
-        if self.bits == 32 { (value as f32).to_bits().into() } else { value.to_bits() }
+        match self.bits {
+            16 => super::half::nearest(value).into(),
+            32 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        }
     }
 
     /// The smallest and the largest integer of this type.

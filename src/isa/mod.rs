@@ -9,6 +9,7 @@ pub mod eval;
 mod fields;
 mod fold;
 mod function;
+mod half;
 mod leaks;
 pub mod linear;
 pub mod liveness;
