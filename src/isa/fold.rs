@@ -94,6 +94,12 @@ pub fn fold_constants(code: &mut Builder) {
                     from: [code.constant(value), ZERO, ZERO],
                 };
             }
+            if let Op::Compute { func: Func::Select, to, from: [a, b, c], .. } = step.op
+                && let Some(truth) = facts.of(c)
+            {
+                let from = [if truth & 1 != 0 { a } else { b }, ZERO, ZERO];
+                step.op = Op::Compute { func: Func::Copy, ty: Ty::U64, to, from };
+            }
             step.guard.take_if(|_| facts.is_sure(&original));
             for register in step.registers().1 {
                 *register = facts.of(*register).map_or(*register, |value| code.constant(value));
