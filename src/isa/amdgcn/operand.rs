@@ -32,13 +32,18 @@ pub enum Operand {
     Symbol(String, String),
     /// `off` and `null`.
     Off,
+    /// Registers that we can't tell, or an operand that is missing.
     Other,
 }
 
 pub fn integer(text: &str) -> Option<i64> {
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
-    let size = digits.strip_prefix("0x").map_or(digits.parse(), |hex| u64::from_str_radix(hex, 16));
-    Some((size.ok()? as i64).wrapping_mul(sign))
+    let (radix, digits) = match digits.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (16, digits),
+        Some(("0b" | "0B", digits)) => (2, digits),
+        _ => (if digits.starts_with('0') { 8 } else { 10 }, digits),
+    };
+    Some((u64::from_str_radix(digits, radix).ok()? as i64).wrapping_mul(sign))
 }
 
 fn register(text: &str) -> Option<Operand> {
@@ -52,7 +57,8 @@ fn register(text: &str) -> Option<Operand> {
     let range =
         numbers.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(numbers);
     let (first, last) = range.split_once(':').unwrap_or((range, range));
-    let [first, last] = [first.parse::<u8>().ok()?, last.parse().ok()?].map(u32::from);
+    let number = |text: &str| u8::try_from(integer(text.trim())?).ok().map(u32::from);
+    let (first, last) = (number(first)?, number(last)?);
     let count = last.checked_sub(first).filter(|&more| more < MOST_IN_A_RANGE)? + 1;
     match file {
         "s" => Some(Operand::Scalar { first, count }),
@@ -60,6 +66,11 @@ fn register(text: &str) -> Option<Operand> {
         "a" => Some(Operand::Vector { first: first + FIRST_ACCUMULATOR, count }),
         _ => None,
     }
+}
+
+/// As in `v[first+1]`, or a list of registers.
+fn is_register_by_expression(text: &str) -> bool {
+    text.split_once('[').is_some_and(|(file, _)| ["", "s", "v", "a", "acc"].contains(&file))
 }
 
 fn plain(text: &str) -> Operand {
@@ -78,6 +89,7 @@ fn plain(text: &str) -> Operand {
             register(text)
                 .or_else(|| integer(text).map(Operand::Integer))
                 .or_else(float)
+                .or_else(|| is_register_by_expression(text).then_some(Operand::Other))
                 .unwrap_or_else(|| {
                     // A long jump names its label as `(.LBB0_2-.Lpost_getpc0)&4294967295`.
                     let text = text.trim_start_matches('(');
@@ -112,6 +124,14 @@ impl Operand {
     /// The number of the first of some scalar registers.
     pub fn scalar(&self) -> Option<u32> {
         if let &Operand::Scalar { first, .. } = self { Some(first) } else { None }
+    }
+
+    pub fn vector(&self) -> Option<u32> {
+        if let &Operand::Vector { first, .. } = self { Some(first) } else { None }
+    }
+
+    pub fn integer(&self) -> Option<i64> {
+        if let &Operand::Integer(number) = self { Some(number) } else { None }
     }
 
     /// How many registers it names. Anything else counts as one.

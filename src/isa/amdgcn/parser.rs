@@ -22,15 +22,29 @@ fn split(text: &str, is_separator: fn(char) -> bool) -> impl Iterator<Item = &st
     text.split(separates).map(str::trim).filter(|piece| !piece.is_empty())
 }
 
+/// A comma may stand before a modifier, as before an operand.
+fn is_modifier(word: &str) -> bool {
+    const FLAGS: &str =
+        "glc slc dlc sc0 sc1 nt offen idxen lds gds tfe clamp row_mirror row_half_mirror";
+    word.split_once(':').is_some_and(|(name, _)| !name.contains(['[', '"']))
+        || FLAGS.split(' ').any(|flag| flag == word)
+}
+
+/// Whether a directive puts code in a function, or decides which lines do.
+fn makes_code(directive: &str) -> bool {
+    const NAMES: &str = ".rept .irp .irpc .macro .include .incbin .byte .short .long .int .quad";
+    directive.starts_with(".if") || NAMES.split(' ').any(|name| name == directive)
+}
+
 fn instruction(code: &str, line: u32) -> Instruction {
     let (opcode, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
     let (mut operands, mut modifiers) = (Vec::new(), Vec::new());
     for piece in split(rest, |c| c == ',') {
-        let mut words = split(piece, char::is_whitespace);
-        operands.extend(words.next().map(Operand::parse));
+        let mut words = split(piece, char::is_whitespace).peekable();
+        operands.extend(words.next_if(|word| !is_modifier(word)).map(Operand::parse));
         modifiers.extend(words.map(str::to_owned));
     }
-    let opcode = ["_e32", "_e64", "_sdwa"]
+    let opcode = ["_dpp", "_e32", "_e64", "_sdwa"]
         .iter()
         .fold(opcode, |opcode, suffix| opcode.trim_end_matches(suffix));
     Instruction {
@@ -141,15 +155,24 @@ impl<'t> Parser<'t> {
             .and_then(|code| code.split("//").next())
             .unwrap_or_default()
             .trim();
+        // A label may have an instruction beside it.
+        let code = match code.split_once(char::is_whitespace) {
+            Some((label, rest)) if label.ends_with(':') && !label.starts_with('"') => {
+                self.label(label.trim_end_matches(':'), line);
+                rest.trim_start()
+            }
+            _ => code,
+        };
         let (first, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
+        let is_code = self.is_in_function && !self.is_outside_text && makes_code(first);
         let error = |message: String| SyntaxError { line, message };
         if let Some(name) = code.strip_suffix(':') {
             return Ok(self.label(name.trim_matches('"'), line));
-        } else if first.starts_with('.') {
+        } else if first.starts_with('.') && !is_code {
             return self.directive(first, rest.trim(), line).map(|()| Role::Noise);
         } else if code.is_empty() || rest.trim_start().starts_with('=') {
             return Ok(Role::Noise);
-        } else if !OPCODE_STARTS.iter().any(|start| first.starts_with(start)) {
+        } else if !is_code && !OPCODE_STARTS.iter().any(|start| first.starts_with(start)) {
             let first: String = first.chars().take(40).collect();
             return Err(error(format!("`{first}` is no AMDGCN instruction")));
         }
@@ -204,7 +227,9 @@ pub fn parse(text: &str) -> Result<Module, SyntaxError> {
         }
     }
     for (_, line) in parser.label_lines.iter().filter(|(name, _)| targets.contains(name)) {
-        module.roles[*line as usize - 1] = Role::Structure;
+        if let role @ Role::Noise = &mut module.roles[*line as usize - 1] {
+            *role = Role::Structure;
+        }
     }
     Ok(module)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::metadata;
-use super::operand::Operand;
+use super::operand::{Operand, integer};
 use crate::isa::Role;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Function {
 
 #[derive(Default)]
 pub struct Instruction {
-    /// Without the suffix that names its encoding.
+    /// Without the suffix that names its encoding. A directive that makes code is an opcode too.
     pub opcode: String,
     pub operands: Vec<Operand>,
     /// `offset:16` or `glc`.
@@ -52,10 +52,33 @@ impl Instruction {
         modifiers.find_map(|(own, value)| (own == name).then_some(value))
     }
 
-    pub fn number(&self, modifier: &str) -> i64 {
-        self.modifier(modifier)
-            .and_then(super::operand::integer)
-            .map_or(0, |number| (number as i32).into())
+    pub fn has(&self, modifier: &str) -> bool {
+        self.modifier(modifier).is_some()
+    }
+
+    /// Whether each of its modifiers is in one of these lists.
+    pub fn has_only(&self, known: &[&[&str]]) -> bool {
+        self.modifiers.iter().all(|own| {
+            let name = own.split_once(':').map_or(own.as_str(), |(name, _)| name);
+            known.iter().any(|list| list.contains(&name))
+        })
+    }
+
+    /// The value of a modifier, or `usual` without it. `None` if it is no plain number.
+    pub fn number(&self, modifier: &str, usual: i64) -> Option<i64> {
+        self.modifier(modifier).map_or(Some(usual), |text| Some((integer(text)? as i32).into()))
+    }
+
+    /// The numbers of a modifier such as `op_sel:[0,1]`, and none without it.
+    pub fn list(&self, modifier: &str) -> Option<Vec<i64>> {
+        let Some(text) = self.modifier(modifier) else { return Some(Vec::new()) };
+        let items = text.strip_prefix('[')?.strip_suffix(']')?.split(',');
+        items.map(|item| integer(item.trim())).collect()
+    }
+
+    /// The `nth` of such a list, or `usual` where it has none.
+    pub fn flag(&self, modifier: &str, nth: usize, usual: bool) -> Option<bool> {
+        Some(self.list(modifier)?.get(nth).map_or(usual, |&flag| flag != 0))
     }
 }
 

@@ -30,10 +30,6 @@ impl Decoder<'_> {
     pub(super) fn start_wave(&mut self) {
         let on = self.constant(1);
         self.set(Cell::Exec, on);
-        // Code reads a whole register of which it has set only the half that matters.
-        for register in self.halved.clone() {
-            self.write_word(&Operand::Vector { first: register, count: 1 }, ZERO);
-        }
         if self.kernel.metadata.is_none() {
             return self.start_function();
         }

@@ -1,12 +1,15 @@
-//! Branches, calls and returns.
+//! Branches, and the ends of a function.
 
 use std::collections::HashMap;
 
 use super::registers::{Cell, View};
-use super::{ARGUMENT_REGISTERS, Decoded, Decoder, Frame};
+use super::{Decoded, Decoder, Frame, Spills};
 use crate::isa::amdgcn::operand::{Operand, VCC};
 use crate::isa::amdgcn::syntax::{Function, Instruction};
 use crate::isa::{Across, BlockId, End, Op, ZERO};
+
+/// By LLVM's calling convention.
+const RETURN_ADDRESS: u32 = 30;
 
 impl<'m> Decoder<'m> {
     pub(super) fn body(&mut self, function: &'m Function, on_return: End) {
@@ -15,7 +18,8 @@ impl<'m> Decoder<'m> {
         for &start in operands.filter_map(|operand| function.labels.get(operand.symbol()?)) {
             blocks.entry(start).or_insert_with(|| self.new_block(End::Exit));
         }
-        self.frames.push(Frame { function, blocks: blocks.clone(), on_return });
+        let spills = Spills::of(function);
+        self.frames.push(Frame { function, blocks: blocks.clone(), on_return, spills });
         for index in 0..=function.instructions.len() {
             if let Some(&labelled) = blocks.get(&index) {
                 self.end_block(End::Jump(labelled), labelled);
@@ -37,21 +41,28 @@ impl<'m> Decoder<'m> {
 
     pub(super) fn control(&mut self, instruction: &'m Instruction) -> Decoded {
         let (target, on_return) = (instruction.operand(0), self.frames.last()?.on_return);
-        let symbol =
-            |operand: &Operand| self.symbols.get(&operand.scalar()?).map(|&(name, _)| name);
         let end = match instruction.opcode.as_str() {
             "s_branch" => End::Jump(self.label(target.symbol()?)?),
-            "s_endpgm" => End::Exit,
+            "s_endpgm" | "s_endpgm_saved" | "s_endpgm_ordered_ps_done" => End::Exit,
             "s_trap" if *target == Operand::Integer(2) => End::Trap,
+            "s_trap" => return Some(()),
             "s_barrier" => {
                 self.push(Op::Barrier);
                 return Some(());
             }
-            "s_swappc_b64" => return self.call(symbol(instruction.operand(1))),
-            "s_setpc_b64" => match symbol(target).map(|name| (name, self.label(name))) {
-                Some((_, Some(far))) => End::Jump(far),
-                Some((tail_callee, None)) => self.call(Some(tail_callee)).map(|()| on_return)?,
-                None => on_return,
+            "s_swappc_b64" => {
+                self.call(instruction.operand(1), target);
+                return Some(());
+            }
+            "s_setpc_b64" => match self.symbol_in(target).map(|(name, _)| self.label(name)) {
+                Some(Some(far)) => End::Jump(far),
+                // A kernel has no caller to return to.
+                None if self.frames.last()?.function.metadata.is_some() => End::GiveUp,
+                None if target.scalar() == Some(RETURN_ADDRESS) => on_return,
+                _ => {
+                    self.call(target, &Operand::Off);
+                    on_return
+                }
             },
             opcode => {
                 return self
@@ -63,17 +74,24 @@ impl<'m> Decoder<'m> {
         Some(())
     }
 
+    /// Ends the run of every lane that comes here, as cut short.
+    pub(super) fn give_up(&mut self) {
+        let next = self.new_block(End::Exit);
+        self.end_block(End::GiveUp, next);
+    }
+
     fn branch(&mut self, test: &str, target: BlockId) -> Decoded {
         let next = self.new_block(End::Exit);
         let [mut then, mut otherwise] =
             if test.ends_with("nz") || test == "scc1" { [target, next] } else { [next, target] };
         let condition = match test {
             "scc0" | "scc1" => self.cell(Cell::Condition),
+            "vccz" | "vccnz" if self.is_vcc_a_number => {
+                let number = self.value(&self.mask(VCC), false);
+                self.formula(&format!("ne.u{}(a, 0)", self.program.hardware.lanes), &[number])
+            }
             "vccz" | "vccnz" => {
-                let bit = self.bit(
-                    &Operand::Scalar { first: VCC, count: self.program.hardware.lanes / 32 },
-                    View::Bit,
-                );
+                let bit = self.bit(&self.mask(VCC), View::Bit);
                 self.across(Across::Any, bit, ZERO)
             }
             "execz" | "execnz" => {
@@ -91,32 +109,6 @@ impl<'m> Decoder<'m> {
             _ => self.unknown(true),
         };
         self.end_block(End::Branch { condition, then, otherwise }, next);
-        Some(())
-    }
-
-    fn call(&mut self, symbol: Option<&str>) -> Decoded {
-        let Some(callee) = symbol.and_then(|symbol| self.module.function(symbol)) else {
-            // The device library's mathematics depends on its arguments alone.
-            let is_pure = symbol.is_some_and(|symbol| symbol.starts_with("__ocml_"));
-            for first in 0..if is_pure { 2 } else { ARGUMENT_REGISTERS } {
-                let result = self.unknown(false);
-                self.write_word(&Operand::Vector { first, count: 1 }, result);
-            }
-            if !is_pure {
-                self.push(Op::ForgetLocals);
-            }
-            return Some(());
-        };
-        let back = self.new_block(End::Exit);
-        let recursion =
-            self.frames.iter().filter(|frame| frame.function.symbol == callee.symbol).count();
-        if self.may_inline(self.frames.len(), recursion) {
-            let symbols = std::mem::take(&mut self.symbols);
-            self.body(callee, End::Jump(back));
-            (self.symbols, self.code.block) = (symbols, back);
-        } else {
-            self.end_block(End::GiveUp, back);
-        }
         Some(())
     }
 }

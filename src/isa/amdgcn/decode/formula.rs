@@ -1,17 +1,48 @@
 //! The small language that the table of instructions is written in.
 //!
 //! `a` to `e` are the inputs. A call such as `min.s32(a, b)` computes in the type after the dot,
-//! which is `u32` if there is none.
+//! which is `u32` if there is none. `lane` is the lane's number, and `unknown` may be anything.
 
 use super::Decoder;
+use crate::isa::amdgcn::syntax::{Function, Instruction};
 use crate::isa::{Func, Kind, Reg, Relation, Rounding, Ty};
+
+/// How a kernel departs from IEEE's defaults.
+pub struct FloatMode {
+    /// Whether subnormal numbers of 32 bits count as zero.
+    flushes: bool,
+    may_round_otherwise: bool,
+}
+
+impl FloatMode {
+    pub fn of<'m>(kernel: &Function, mut code: impl Iterator<Item = &'m Instruction>) -> FloatMode {
+        let starts_otherwise =
+            kernel.setting("float_round_mode_32") | kernel.setting("float_round_mode_16_64") != 0;
+        FloatMode {
+            flushes: kernel.settings.get("float_denorm_mode_32") == Some(&0),
+            may_round_otherwise: starts_otherwise || code.any(may_set_rounding),
+        }
+    }
+}
+
+/// The rounding is in the lowest four bits of `hwreg(HW_REG_MODE, first bit, bits)`.
+fn may_set_rounding(instruction: &Instruction) -> bool {
+    let is_elsewhere = || {
+        let text = instruction.operand(0).symbol()?.strip_prefix("hwreg(")?.strip_suffix(')')?;
+        let mut parts = text.split(',').map(str::trim);
+        let is_mode = ["HW_REG_MODE", "1"].contains(&parts.next()?);
+        Some(!is_mode || parts.next()?.parse::<u32>().ok()? >= 4)
+    };
+    instruction.opcode == "s_round_mode"
+        || (instruction.opcode.starts_with("s_setreg") && is_elsewhere() != Some(true))
+}
 
 pub fn type_named(name: &str) -> Option<Ty> {
     let (kind, bits) = name.split_at_checked(1)?;
     let (kind, bits) = match (kind, bits.parse().ok()?) {
         ("u" | "b", bits @ 1..=64) => (Kind::Unsigned, bits),
         ("s" | "i", bits @ 1..=64) => (Kind::Signed, bits),
-        ("f", bits @ (32 | 64)) => (Kind::Float, bits),
+        ("f", bits @ (16 | 32 | 64)) => (Kind::Float, bits),
         _ => return None,
     };
     Some(Ty { kind, bits })
@@ -49,7 +80,6 @@ fn function(name: &str) -> (Func, usize) {
         "zeros" => (Func::LeadingZeros, 1),
         "reverse" => (Func::Reverse, 1),
         "field" => (Func::Field, 3),
-        "permute" => (Func::Permute, 3),
         "pack" => (Func::Pack, 2),
         "high" => (Func::High, 1),
         "fma" => (Func::FusedMulAdd, 3),
@@ -80,10 +110,31 @@ impl Decoder<'_> {
             return self.constant(number as u64);
         } else if word == "lane" {
             return self.lane();
+        } else if word == "unknown" {
+            return self.unknown(false);
         }
         let (name, ty) = word.split_once('.').unwrap_or((word, "u32"));
         let (func, arity) = function(name);
         let operands: Vec<Reg> = (0..arity).map(|_| self.term(words, inputs)).collect();
-        self.compute(func, type_named(ty).expect("a formula's types are valid"), &operands)
+        self.operate(func, type_named(ty).expect("a formula's types are valid"), &operands)
+    }
+
+    /// `func` in the kernel's mode for floats.
+    pub(super) fn operate(&mut self, func: Func, ty: Ty, operands: &[Reg]) -> Reg {
+        let (result_ty, rounds) = match func {
+            Func::Convert(to, _) => (to, true),
+            Func::Compare(_) => (Ty::PREDICATE, false),
+            _ => (ty, !matches!(func, Func::Min | Func::Max | Func::Round(_))),
+        };
+        if self.float_mode.may_round_otherwise && rounds && result_ty.kind == Kind::Float {
+            return self.compute(Func::Unmodelled, ty, operands);
+        }
+        let flushed = |this: &mut Self, ty: Ty, value: Reg| {
+            let flushes = this.float_mode.flushes && ty == Ty { kind: Kind::Float, bits: 32 };
+            if flushes { this.compute(Func::Flush, ty, &[value]) } else { value }
+        };
+        let operands = Vec::from_iter(operands.iter().map(|&own| flushed(self, ty, own)));
+        let result = self.compute(func, ty, &operands);
+        flushed(self, result_ty, result)
     }
 }

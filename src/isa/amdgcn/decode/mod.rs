@@ -2,24 +2,34 @@
 
 mod arguments;
 mod arithmetic;
+mod buffers;
+mod calls;
+mod compare;
 mod control;
 mod formula;
+mod halves;
+mod indexing;
 mod lanes;
 mod masks;
 mod memory;
+mod opcode;
+mod packed;
 mod registers;
+mod spills;
 mod table;
+mod unknown;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub use arguments::ARGUMENT_REGISTERS;
 
-use super::operand::Operand;
 use super::syntax::{Function, Instruction, Module};
 use crate::arch::{Arch, Hardware};
 use crate::isa::builder::{Builder, decodes_into_builder};
 use crate::isa::{BlockId, End, Field, Program, Reg, fold};
+use formula::FloatMode;
 use registers::Cell;
+use spills::Spills;
 
 /// `None` where an instruction is not one that we know, in a form that we know.
 type Decoded = Option<()>;
@@ -32,17 +42,29 @@ struct Decoder<'m> {
     /// Whether the three indices of a work-item share `v0`, and scratch needs no descriptor.
     packs_indices: bool,
     has_scratch_buffer: bool,
+    is_gfx11: bool,
+    float_mode: FloatMode,
     /// The kernel, then each call that is being inlined.
     frames: Vec<Frame<'m>>,
-    /// The symbol that a scalar register was last given, and whether by way of the linker's table.
-    symbols: HashMap<u32, (&'m str, bool)>,
-    /// The registers and lanes that scalars are spilled to.
-    spills: HashSet<(u32, u32)>,
-    /// The vector registers whose halves are written apart.
-    halved: BTreeSet<u32>,
+    /// What a call through a pointer may reach.
+    address_taken: Vec<&'m Function>,
+    /// Whether vector registers have cells for their halves.
+    keeps_halves: bool,
+
+    // The rest is what the instructions above this one have left, whichever way control came.
+    symbols: HashMap<u32, Symbol<'m>>,
+    /// The vector registers of which one half may be known without the other.
+    halved: HashSet<u32>,
+    /// Whether `vcc` was written as numbers, which may have bits for lanes that are not running.
+    is_vcc_a_number: bool,
+    /// Whether the lanes that were off have been switched on, as they are around a spill.
+    is_whole_wave: bool,
     /// The index and the mode of an open `s_set_gpr_idx_on`.
     indexing: Option<(Reg, &'m str)>,
 }
+
+/// The symbol that a scalar register was given, and whether by way of the linker's table.
+type Symbol<'m> = (&'m str, bool);
 
 decodes_into_builder!(Decoder);
 
@@ -52,6 +74,7 @@ struct Frame<'m> {
     /// By the index of the instruction that starts them.
     blocks: HashMap<usize, BlockId>,
     on_return: End,
+    spills: Spills<'m>,
 }
 
 pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>) -> Program {
@@ -61,14 +84,8 @@ pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>
         .map(|kernel| kernel.lanes)
         .filter(|lanes| matches!(lanes, 32 | 64));
     let hardware = Hardware { lanes: stated.unwrap_or(arch.hardware().lanes), ..arch.hardware() };
-    let operands = module
-        .reachable(kernel)
-        .into_iter()
-        .flat_map(|own| &own.instructions)
-        .flat_map(|own| &own.operands);
-    let halved = operands.filter_map(|own| {
-        if let &Operand::Half { register, .. } = own { Some(register) } else { None }
-    });
+    let functions = module.reachable(kernel);
+    let instructions = || functions.iter().flat_map(|own| &own.instructions);
     let mut decoder = Decoder {
         module,
         kernel,
@@ -76,10 +93,15 @@ pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>
         cells: HashMap::new(),
         packs_indices: arch.packs_indices(),
         has_scratch_buffer: arch.has_scratch_buffer(),
+        is_gfx11: arch.hardware().lanes == 32,
+        float_mode: FloatMode::of(kernel, instructions()),
         frames: Vec::new(),
+        address_taken: calls::address_taken(module, &functions),
+        keeps_halves: instructions().any(Instruction::may_write_half),
         symbols: HashMap::new(),
-        spills: HashSet::new(),
-        halved: halved.collect(),
+        halved: HashSet::new(),
+        is_vcc_a_number: false,
+        is_whole_wave: false,
         indexing: None,
     };
     decoder.code.program.fields = fields;
@@ -93,14 +115,22 @@ pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>
 impl<'m> Decoder<'m> {
     fn instruction(&mut self, instruction: &'m Instruction) {
         self.start_instruction(instruction.line);
-        let decoded = self
-            .control(instruction)
+        let decoded = instruction
+            .is_inert()
+            .then_some(())
+            .or_else(|| self.control(instruction))
             .or_else(|| self.memory(instruction))
+            .or_else(|| self.indexed(instruction))
             .or_else(|| self.between_lanes(instruction))
             .or_else(|| self.mask_operation(instruction))
+            .or_else(|| self.compare(instruction))
+            .or_else(|| self.packed(instruction))
             .or_else(|| self.arithmetic(instruction));
         if decoded.is_none() {
-            self.unmodelled(instruction);
+            self.not_understood(instruction);
+        }
+        if instruction.writes_exec() {
+            self.is_whole_wave = instruction.enables_all_lanes();
         }
     }
 }

@@ -4,14 +4,16 @@
 //! every view of it, and slicing drops those that nothing reads.
 
 use super::Decoder;
-use crate::isa::amdgcn::operand::{EXEC, Operand};
+use super::spills::Slot;
+use crate::isa::amdgcn::operand::{EXEC, Operand, VCC};
 use crate::isa::{Across, Func, Reg, Relation, Rounding, Space, Ty, ZERO, address};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Cell {
     Scalar(u32, View),
-    /// A scalar that is spilled to a lane of a vector register.
-    Spill(u32, u32, View),
+    /// A scalar that is spilled to a lane of a vector register, and the state of that lane.
+    Spill(Slot, View),
+    SpillState(Slot),
     Vector(u32),
     /// Kept apart, so that a known half stays known beside an unknown one.
     Half(u32, bool),
@@ -22,7 +24,8 @@ pub enum Cell {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum View {
     Number,
-    /// The lane's own bit.
+    /// The lane's own bit. In a wave of 64, an even register has that of each lower lane, and an odd
+    /// one that of each upper lane. To the other lanes this view means nothing.
     Bit,
     /// The lane's bit of exec once this mask is or-ed back in. It is known where the mask is not:
     /// a lane that unknown data switched off still comes back.
@@ -64,7 +67,6 @@ impl<'m> Decoder<'m> {
 
     /// The value of an operand, which is 64 bits if it names two registers or `is_wide`.
     pub(super) fn value(&mut self, operand: &Operand, is_wide: bool) -> Reg {
-        let sign = if operand.count() > 1 { 1 << 63 } else { 1 << 31 };
         match *operand {
             Operand::Scalar { count: 2.., .. } | Operand::Vector { count: 2.., .. } => {
                 let halves = [0, 1].map(|nth| self.value(&operand.word(nth), false));
@@ -77,59 +79,57 @@ impl<'m> Decoder<'m> {
             }
             Operand::Scalar { first, .. } => self.cell(Cell::Scalar(first, View::Number)),
             Operand::Vector { first, .. } => self.cell(Cell::Vector(first)),
-            Operand::Half { register, is_high } => self.cell(Cell::Half(register, is_high)),
+            Operand::Half { register, is_high } => self.half(register, is_high),
             Operand::Integer(number) => {
                 self.constant(if is_wide { number as u64 } else { Ty::U32.truncate(number as u64) })
             }
             Operand::Float(x) => {
                 self.constant(if is_wide { x.to_bits() } else { (x as f32).to_bits().into() })
             }
-            Operand::Negated(ref inner) | Operand::Absolute(ref inner) => {
-                let value = self.value(inner, is_wide);
-                let sign = if is_wide { 1 << 63 } else { sign };
-                let (func, bits) = if let Operand::Negated(_) = operand {
-                    (Func::Xor, sign)
-                } else {
-                    (Func::And, !sign)
-                };
-                self.with(func, Ty::U64, value, bits)
-            }
-            Operand::Extended(ref inner) => self.value(inner, is_wide),
-            Operand::Symbol(ref name, ref rest) => self.symbol(name, rest),
+            Operand::Symbol(ref name, ref rest) => match self.address_of(name, rest) {
+                Some(address) => self.constant(address),
+                None if ["scc", "src_scc"].contains(&name.as_str()) => self.cell(Cell::Condition),
+                None => self.unknown(true),
+            },
             Operand::Off => ZERO,
-            Operand::Other => self.unknown(false),
+            // Only arithmetic has these modifiers, and it takes them off first.
+            Operand::Negated(_) | Operand::Absolute(_) | Operand::Extended(_) | Operand::Other => {
+                self.unknown(false)
+            }
         }
     }
 
-    fn symbol(&mut self, name: &str, relocation: &str) -> Reg {
-        let whole = match name {
-            "src_shared_base" => address::window(Space::Shared),
-            "src_private_base" => address::window(Space::Local),
-            "src_scc" | "scc" => return self.cell(Cell::Condition),
-            _ if self.module.function(name).is_some() => address::FUNCTIONS,
-            _ if relocation.starts_with('@') => {
+    /// The address of a symbol, or the half of it that a `relocation` such as `@rel32@lo+4` names.
+    fn address_of(&mut self, name: &str, relocation: &str) -> Option<u64> {
+        let (kind, added) =
+            relocation.split_at(relocation.find(['+', '-']).unwrap_or(relocation.len()));
+        let whole = match (name, self.function_address(name)) {
+            ("src_shared_base", _) => address::window(Space::Shared),
+            ("src_private_base", _) => address::window(Space::Local),
+            (_, Some(function)) => function,
+            _ if kind.contains("rel32") => {
                 // The assembler adds 4 or 12 to make up for where `s_getpc` is, which we take as 0.
-                let added = relocation
-                    .rfind(['+', '-'])
-                    .and_then(|at| relocation[at..].parse::<i64>().ok());
-                let usual = if !relocation.contains("rel32") {
-                    0
-                } else if relocation.contains("@hi") {
-                    12
-                } else {
-                    4
-                };
-                self.global(name).wrapping_add_signed(added.unwrap_or(usual).wrapping_sub(usual))
+                let usual = if kind.ends_with("@hi") { 12 } else { 4 };
+                let added = if added.is_empty() { usual } else { added.parse::<i64>().ok()? };
+                self.global(name).wrapping_add_signed(added.wrapping_sub(usual))
             }
-            _ => return self.unknown(true),
+            _ => return None,
         };
-        self.constant(
-            match relocation.get(..relocation.find(['+', '-']).unwrap_or(relocation.len())) {
-                Some(kind) if kind.ends_with("@hi") => whole >> 32,
-                Some(kind) if kind.ends_with("@lo") => Ty::U32.truncate(whole),
-                _ => whole,
-            },
-        )
+        Some(match kind.rsplit('@').next() {
+            Some("hi") => whole >> 32,
+            Some("lo") => Ty::U32.truncate(whole),
+            _ => whole,
+        })
+    }
+
+    /// The registers from `first` that have a bit for each lane.
+    pub(super) fn mask(&self, first: u32) -> Operand {
+        Operand::Scalar { first, count: self.program.hardware.lanes / 32 }
+    }
+
+    /// The half of the wave that a scalar register has the bits of.
+    pub(super) fn side(&self, register: u32) -> u32 {
+        register % (self.program.hardware.lanes / 32)
     }
 
     pub(super) fn ballot(&mut self, bit: Reg) -> Reg {
@@ -140,51 +140,61 @@ impl<'m> Decoder<'m> {
     /// The lane's own bit of a mask, in one of its two views.
     pub(super) fn bit(&mut self, mask: &Operand, view: View) -> Reg {
         match *mask {
-            Operand::Scalar { first: EXEC, .. } => self.get(Cell::Exec),
-            Operand::Scalar { first, count: 1 } => self.get(Cell::Scalar(first, view)),
-            Operand::Scalar { first, .. } => {
-                let [low, high] = [first, first + 1].map(|own| self.cell(Cell::Scalar(own, view)));
+            Operand::Scalar { .. } if self.program.hardware.lanes == 32 => {
+                self.bit_of_word(&mask.word(0), view, 0)
+            }
+            Operand::Scalar { first: EXEC, count: 2 } => self.get(Cell::Exec),
+            Operand::Scalar { count: 2, .. } => {
+                let [low, high] = [0, 1].map(|nth| self.bit_of_word(&mask.word(nth), view, nth));
                 let lane = self.lane();
                 let is_low = self.with(Func::Compare(Relation::LESS), Ty::U32, lane, 32);
                 self.compute(Func::Select, Ty::PREDICATE, &[low, high, is_low])
             }
+            Operand::Scalar { .. } => self.unknown(false),
             Operand::Integer(number @ (0 | -1)) => self.constant(number.unsigned_abs()),
             _ => {
-                let (number, lane) = (self.value(mask, true), self.lane());
-                let shifted = self.compute(Func::Shr, Ty::U64, &[number, lane]);
-                self.with(Func::And, Ty::U32, shifted, 1)
+                let number = self.value(mask, true);
+                self.formula("and(shr.u64(a, lane), 1)", &[number])
             }
         }
+    }
+
+    /// The bit that a lane on this `side` of the wave has in a 32-bit operand.
+    pub(super) fn bit_of_word(&mut self, word: &Operand, view: View, side: u32) -> Reg {
+        match *word {
+            Operand::Scalar { first, .. } if first == EXEC + side => self.get(Cell::Exec),
+            Operand::Scalar { first, .. } if first & !1 != EXEC && self.side(first) == side => {
+                self.get(Cell::Scalar(first, view))
+            }
+            Operand::Integer(number @ (0 | -1)) => self.constant(number.unsigned_abs()),
+            _ => {
+                let number = self.value(word, false);
+                self.bit_of_number(number)
+            }
+        }
+    }
+
+    pub(super) fn bit_of_number(&mut self, word: Reg) -> Reg {
+        let lane = self.lane();
+        let place = self.with(Func::And, Ty::U32, lane, 31);
+        let shifted = self.compute(Func::Shr, Ty::U32, &[word, place]);
+        self.with(Func::And, Ty::U32, shifted, 1)
     }
 
     /// Writes a number to one register.
     pub(super) fn write_word(&mut self, to: &Operand, value: Reg) {
         match *to {
             Operand::Scalar { first, .. } => {
-                let lane = self.lane();
-                let place = self.with(Func::And, Ty::U32, lane, 31);
-                let shifted = self.compute(Func::Shr, Ty::U32, &[value, place]);
-                let bit = self.with(Func::And, Ty::U32, shifted, 1);
+                let bit = self.bit_of_number(value);
                 self.write_views(first, [value, bit, bit]);
+                self.is_vcc_a_number |= first == VCC + self.side(first);
             }
-            Operand::Vector { first, .. } => self.under_exec(|this| {
-                if this.halved.contains(&first) {
-                    let (low, high) = (
-                        this.with(Func::And, Ty::U32, value, 0xffff),
-                        this.with(Func::Shr, Ty::U32, value, 16),
-                    );
-                    this.set(Cell::Half(first, false), low);
-                    this.set(Cell::Half(first, true), high);
-                }
-                this.set(Cell::Vector(first), value);
-            }),
-            Operand::Half { register, is_high } => self.under_exec(|this| {
-                let half = this.with(Func::And, Ty::U32, value, 0xffff);
-                this.set(Cell::Half(register, is_high), half);
-                let halves = [false, true].map(|is_high| this.cell(Cell::Half(register, is_high)));
-                let whole = this.formula("or(a, shl(b, 16))", &halves);
-                this.set(Cell::Vector(register), whole);
-            }),
+            Operand::Vector { first, .. } => {
+                self.forget_spills(first);
+                self.under_exec(|this| this.set_vector(first, value));
+            }
+            Operand::Half { register, is_high } => self.write_half(register, is_high, value),
+            Operand::Other => self.give_up(),
             _ => {}
         }
     }
@@ -219,19 +229,28 @@ impl<'m> Decoder<'m> {
 
     /// Writes a mask, as its `number`, its `bit` and what it has `restored`.
     pub(super) fn write_mask(&mut self, to: &Operand, [number, bit, restored]: [Reg; 3]) {
+        let is_wave_of_32 = self.program.hardware.lanes == 32;
         match *to {
-            Operand::Scalar { first: EXEC, count } if 32 * count == self.program.hardware.lanes => {
+            Operand::Scalar { first: EXEC, .. } if *to == self.mask(EXEC) => {
                 self.set(Cell::Exec, bit)
             }
             Operand::Scalar { first, count: 1 } => self.write_views(first, [number, bit, restored]),
             Operand::Scalar { first, .. } => {
-                for (nth, half) in
-                    (0..).zip([false, true].map(|is_high| self.half_of(number, is_high)))
-                {
-                    self.write_views(first + nth, [half, bit, restored]);
+                let [low, high] = [false, true].map(|is_high| self.half_of(number, is_high));
+                self.write_views(first, [low, bit, restored]);
+                match is_wave_of_32 {
+                    true => self.write_word(&to.word(1), high),
+                    false => self.write_views(first + 1, [high, bit, restored]),
                 }
             }
-            _ => {}
+            _ => self.write(to, number),
+        }
+        self.note_mask_in(to);
+    }
+
+    pub(super) fn note_mask_in(&mut self, to: &Operand) {
+        if to.scalar().is_some_and(|first| first == VCC + self.side(first)) {
+            self.is_vcc_a_number = *to != self.mask(VCC);
         }
     }
 

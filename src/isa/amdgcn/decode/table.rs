@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// The inputs are the sources in order. `d` is what the destination held or, for a carry, the one
-/// that comes in, and `e` is the result. `T` is the last type in the opcode's name.
+/// The inputs are the sources in order, with the destination last where it accumulates. `d` is what
+/// the destination held or, for a carry, the one that comes in, and `e` is the result. `T` is the
+/// last type in the opcode's name.
 #[derive(Clone, Copy)]
 pub struct Row {
     pub result: &'static str,
@@ -34,14 +35,14 @@ const CARRY: &str = "high(add.u64(to_u64(a), to_u64(b)))";
 const ROWS: &[(&str, Row)] = &[
     ("v_mov v_accvgpr_read v_accvgpr_write v_accvgpr_mov", is("copy(a)")),
     ("s_movk", is("to_s32.s16(a)")),
+    ("v_cndmask", is("select(b, a, d)")),
     ("s_getpc", is("copy(0)")),
     ("v_add v_add_nc", is("add.T(a, b)")),
     ("v_sub v_sub_nc", is("sub.T(a, b)")),
     ("v_subrev v_subrev_nc", is("sub.T(b, a)")),
-    ("v_add_u32:clamp v_add_nc_u32:clamp", is("clamp_u32.s64(add.s64(to_s64(a), to_s64(b)))")),
-    ("v_sub_u32:clamp v_sub_nc_u32:clamp", is("sub(max(a, b), b)")),
-    ("v_add_i32:clamp v_add_nc_i32:clamp", is("clamp_s32.s64(add.s64(to_s64.s32(a), to_s64.s32(b)))")),
-    ("v_sub_i32:clamp v_sub_nc_i32:clamp", is("clamp_s32.s64(sub.s64(to_s64.s32(a), to_s64.s32(b)))")),
+    ("v_add:clamp v_add_nc:clamp", is("to_u32.T(clamp_T.s64(add.s64(to_s64.T(a), to_s64.T(b))))")),
+    ("v_sub:clamp v_sub_nc:clamp", is("to_u32.T(clamp_T.s64(sub.s64(to_s64.T(a), to_s64.T(b))))")),
+    ("v_subrev:clamp v_subrev_nc:clamp", is("to_u32.T(clamp_T.s64(sub.s64(to_s64.T(b), to_s64.T(a))))")),
     ("v_add_co s_add_u32", flags("add(a, b)", CARRY)),
     ("v_sub_co s_sub_u32", flags("sub(a, b)", "and(high(sub.u64(to_u64(a), to_u64(b))), 1)")),
     ("v_subrev_co", flags("sub(b, a)", "and(high(sub.u64(to_u64(b), to_u64(a))), 1)")),
@@ -62,7 +63,7 @@ const ROWS: &[(&str, Row)] = &[
     ("v_mad v_mad_legacy", is("add.T(mul.T(a, b), c)")),
     ("v_mad_u64_u32 v_mad_i64_i32", Row { low: "add(mul(a, b), c)", ..flags("add.u64(mulwide.T(a, b), c)", "unmodelled(c, e)") }),
     ("v_lshl_add_u32", is("add(shl(a, and(b, 31)), c)")),
-    ("v_lshl_add_u64", Row { low: "add(shl(a, b), c)", ..is("add.u64(shl.u64(a, b), c)") }),
+    ("v_lshl_add_u64", Row { low: "add(shl(a, and(b, 7)), c)", ..is("add.u64(shl.u64(a, and(b, 7)), c)") }),
     ("v_add_lshl", is("shl(add(a, b), and(c, 31))")),
     ("s_lshl1_add", flags("add(shl(a, 1), b)", "unmodelled(a, b)")),
     ("s_lshl2_add", flags("add(shl(a, 2), b)", "unmodelled(a, b)")),
@@ -71,16 +72,23 @@ const ROWS: &[(&str, Row)] = &[
     ("v_min", is("min.T(a, b)")),
     ("v_max", is("max.T(a, b)")),
     ("s_min", flags("min.T(a, b)", "lt.T(a, b)")),
-    ("s_max", flags("max.T(a, b)", "lt.T(b, a)")),
+    // The guides differ on the flag of equal operands.
+    ("s_max", flags("max.T(a, b)", "select(unmodelled(a, b), lt.T(b, a), eq(a, b))")),
     ("v_min3", is("min.T(min.T(a, b), c)")),
     ("v_max3", is("max.T(max.T(a, b), c)")),
     ("v_minmax", is("max.T(min.T(a, b), c)")),
     ("v_maxmin", is("min.T(max.T(a, b), c)")),
     ("v_med3", is("max.T(min.T(a, b), min.T(max.T(a, b), c))")),
+    // With a NaN among its operands it gives the least of the others.
+    ("v_med3_f16 v_med3_f32", is("select(max.T(min.T(a, b), min.T(max.T(a, b), c)), min.T(min.T(a, b), c), and(and(eq.T(a, a), eq.T(b, b)), eq.T(c, c)))")),
     ("s_abs", tests("abs.s32(a)")),
     ("s_absdiff", tests("abs.s32(sub(a, b))")),
     ("v_sad_u32", is("add(sub(max(a, b), min(a, b)), c)")),
+    ("v_sad_u8", is("add(add(add(abs.s32(sub(and(a, 255), and(b, 255))), abs.s32(sub(field(a, 8, 8), field(b, 8, 8)))), add(abs.s32(sub(field(a, 16, 8), field(b, 16, 8))), abs.s32(sub(shr(a, 24), shr(b, 24))))), c)")),
+    ("v_sad_u16", is("add(add(abs.s32(sub(and(a, 0xffff), and(b, 0xffff))), abs.s32(sub(shr(a, 16), shr(b, 16)))), c)")),
     ("v_dot4_u32_u8", is("add(add(add(mul(and(a, 255), and(b, 255)), mul(field(a, 8, 8), field(b, 8, 8))), add(mul(field(a, 16, 8), field(b, 16, 8)), mul(shr(a, 24), shr(b, 24)))), c)")),
+    ("v_dot4_i32_i8 v_dot4c_i32_i8", is("add(add(add(mul(field.s32(a, 0, 8), field.s32(b, 0, 8)), mul(field.s32(a, 8, 8), field.s32(b, 8, 8))), add(mul(field.s32(a, 16, 8), field.s32(b, 16, 8)), mul(shr.s32(a, 24), shr.s32(b, 24)))), c)")),
+    ("v_dot2_u32_u16 v_dot2_i32_i16 v_dot2c_i32_i16", is("add(add(mul(to_u32.T(a), to_u32.T(b)), mul(to_u32.T(shr(a, 16)), to_u32.T(shr(b, 16)))), c)")),
     ("v_and", is("and.T(a, b)")),
     ("v_or", is("or.T(a, b)")),
     ("v_xor", is("xor.T(a, b)")),
@@ -115,20 +123,26 @@ const ROWS: &[(&str, Row)] = &[
     ("s_pack_lh", is("or(and(a, 0xffff), and(b, 0xffff0000))")),
     ("s_pack_hl", is("or(shr(a, 16), shl(b, 16))")),
     ("s_pack_hh", is("or(shr(a, 16), and(b, 0xffff0000))")),
-    ("s_bitset0", is("and.T(d, xor.T(shl.T(1, a), -1))")),
-    ("s_bitset1", is("or.T(d, shl.T(1, a))")),
+    ("v_pack_b32_f16", is("or(and(a, 0xffff), shl(b, 16))")),
+    ("v_cvt_pk_u16_u32", is("or(min(a, 0xffff), shl(min(b, 0xffff), 16))")),
+    ("v_cvt_pk_i16_i32", is("or(and(clamp_s16.s32(a), 0xffff), shl(clamp_s16.s32(b), 16))")),
+    ("s_bitset0_b32", is("and(d, xor(shl(1, and(a, 31)), -1))")),
+    ("s_bitset0_b64", is("and.u64(d, xor.u64(shl.u64(1, and(a, 63)), -1))")),
+    ("s_bitset1_b32", is("or(d, shl(1, and(a, 31)))")),
+    ("s_bitset1_b64", is("or.u64(d, shl.u64(1, and(a, 63)))")),
     ("v_bfrev s_brev", is("reverse.T(a)")),
     ("v_bcnt", is("add(ones(a), b)")),
+    ("s_bcnt0", flags("ones.T(xor.T(a, -1))", "ne(e, 0)")),
+    ("s_ff0", is("select(0xffffffff, zeros.T(reverse.T(xor.T(a, -1))), eq.T(a, -1))")),
+    ("s_flbit_i32_i64 s_cls_i32_i64", is("select(0xffffffff, zeros.u64(xor.u64(a, shr.s64(a, 63))), eq.u64(a, shr.s64(a, 63)))")),
     ("s_bcnt1", flags("ones.T(a)", "ne(e, 0)")),
     ("v_ffbh_u32 v_clz_i32_u32 s_flbit_i32_b32 s_flbit_i32_b64 s_clz", is("select(0xffffffff, zeros.T(a), eq.T(a, 0))")),
     ("v_ffbh_i32 v_cls s_flbit_i32 s_cls_i32", is("select(0xffffffff, zeros(xor(a, shr.s32(a, 31))), eq(a, shr.s32(a, 31)))")),
     ("v_ffbl v_ctz s_ff1 s_ctz", is("select(0xffffffff, zeros.T(reverse.T(a)), eq.T(a, 0))")),
     ("v_mbcnt_lo", is("add(ones(and(a, sub(shl(1, lane), 1))), b)")),
     ("v_mbcnt_hi", is("add(ones(and(a, high(sub.u64(shl.u64(1, lane), 1)))), b)")),
-    ("v_fma v_fmaak v_fmamk", is("fma.T(a, b, c)")),
-    ("v_fmac", is("fma.T(a, b, d)")),
-    ("v_mac", is("add.T(mul.T(a, b), d)")),
-    ("v_madak v_madmk", is("add.T(mul.T(a, b), c)")),
+    ("v_fma v_fmac v_fmaak v_fmamk", is("fma.T(a, b, c)")),
+    ("v_mac v_madak v_madmk", is("add.T(mul.T(a, b), c)")),
     // The hardware's may be one bit off. The code that divides through these corrects for that.
     ("v_rcp v_rcp_iflag", is("div.T(to_T(1), a)")),
     ("v_sqrt", is("sqrt.T(a)")),
@@ -138,9 +152,14 @@ const ROWS: &[(&str, Row)] = &[
     ("v_floor", is("floor.T(a)")),
     ("v_ceil", is("ceil.T(a)")),
     ("v_rndne", is("round.T(a)")),
-    ("v_fract", is("sub.T(a, floor.T(a))")),
-    ("v_ldexp_f32", is("mul.f32(a, shl(add(max.s32(min.s32(b, 127), -126), 127), 23))")),
-    ("v_ldexp_f64", is("mul.f64(a, shl.u64(add(max.s32(min.s32(b, 1023), -1022), 1023), 52))")),
+    // The bits of 1, less one, are the largest number below it.
+    ("v_fract", is("select(min.T(sub.T(a, floor.T(a)), sub.u64(to_T(1), 1)), unmodelled(a, 0), eq.T(sub.T(a, a), 0))")),
+    ("v_ldexp_f16", is("to_f16.f64(mul.f64(to_f64.f16(a), shl.u64(add(max.s32(min.s32(to_s32.s16(b), 99), -99), 1023), 52)))")),
+    ("v_ldexp_f32", is("to_f32.f64(mul.f64(to_f64.f32(a), shl.u64(add(max.s32(min.s32(b, 400), -400), 1023), 52)))")),
+    ("v_ldexp_f64", is("select(mul.f64(a, shl.u64(add(b, 1023), 52)), unmodelled.u64(a, b), lt(add(b, 1022), 2046))")),
+    ("v_cvt_f16", is("to_f16.T(a)")),
+    ("v_cvt_u16_f16", is("to_u16.T(a)")),
+    ("v_cvt_i16_f16", is("and(to_s16.T(a), 0xffff)")),
     ("v_cvt_f32", is("to_f32.T(a)")),
     ("v_cvt_f64", is("to_f64.T(a)")),
     ("v_cvt_u32", is("to_u32.T(a)")),
@@ -150,6 +169,10 @@ const ROWS: &[(&str, Row)] = &[
     ("v_cvt_f32_ubyte1", is("to_f32(field(a, 8, 8))")),
     ("v_cvt_f32_ubyte2", is("to_f32(field(a, 16, 8))")),
     ("v_cvt_f32_ubyte3", is("to_f32(shr(a, 24))")),
+    // These give equal results in lanes whose operands are equal.
+    ("v_sin v_cos v_exp v_exp_legacy v_log v_log_legacy v_rsq v_rcp_f16 v_sqrt_f16 v_frexp_exp v_frexp_mant v_cvt_rpi v_cvt_nearest v_cvt_norm", is("unmodelled.T(a, 0)")),
+    ("v_mul_legacy v_mul_dx9_zero v_trig_preop v_cvt_pkrtz v_cvt_pk_rtz v_cvt_pknorm v_cvt_pk_norm", is("unmodelled.T(a, b)")),
+    ("v_mad_legacy_f32 v_fma_dx9_zero v_lerp v_msad v_sad_hi v_dot2_f32_f16 v_dot2c_f32_f16 v_dot2acc v_dot8 v_dot8c", is("unmodelled.u64(unmodelled.u64(a, b), c)")),
 ];
 
 /// The row of the whole name, or else of the name without its last type, or its last two.
@@ -159,12 +182,12 @@ pub fn row(opcode: &str, is_clamped: bool) -> Option<Row> {
             .flat_map(|&(names, row)| names.split(' ').map(move |name| (name, row)))
             .collect()
     });
-    if is_clamped {
-        return BY_NAME.get(format!("{opcode}:clamp").as_str()).copied();
-    }
     let is_type = |word: &str| super::formula::type_named(word).is_some();
     let mut names = std::iter::successors(Some(opcode), |name| {
         name.rsplit_once('_').filter(|(_, last)| is_type(last)).map(|(rest, _)| rest)
     });
-    names.find_map(|name| BY_NAME.get(name).copied())
+    names.find_map(|name| match is_clamped {
+        true => BY_NAME.get(format!("{name}:clamp").as_str()).copied(),
+        false => BY_NAME.get(name).copied(),
+    })
 }

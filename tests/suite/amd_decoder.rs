@@ -1,1 +1,0 @@
-//! What single AMDGCN instructions mean.
