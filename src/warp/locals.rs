@@ -36,10 +36,19 @@ impl<const N: usize> Locals<N> {
             self.forget();
         }
         let size = i64::from(ty.bits / 8);
+        let mut spared = Vec::new();
         for (&(start, length), cell) in self.0.range_mut((offset - WIDEST, 0)..(offset + size, 0)) {
             if start + length > offset {
+                let known = cell.valid & lanes & !cell.value.unknown;
+                let beside = (start..offset).chain(offset + size..start + length);
+                spared.extend(beside.filter(|_| known != 0).map(|at| {
+                    (at, cell.value.lanes.map(|number| number >> (8 * (at - start)) & 0xff), known)
+                }));
                 cell.valid &= !lanes;
             }
+        }
+        for (at, bytes, known) in spared {
+            self.write(at, Ty::unsigned(8), &Value::known(bytes), known, step);
         }
         let cell = self.0.entry((offset, size)).or_insert_with(|| Cell {
             value: value.clone(),
