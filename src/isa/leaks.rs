@@ -198,6 +198,8 @@ impl Analysis {
             | (Func::Add | Func::Or | Func::Xor, None, Some(only)) => only,
             (Func::And, Some((part, bases)), None) | (Func::And, None, Some((part, bases))) => {
                 match constant(usize::from(a.is_some()))? {
+                    // An address has 48 bits, and a buffer's descriptor keeps its own fields above them.
+                    mask if part == Part::High && mask & 0xffff == 0 => return Some(Holds::Number),
                     _ if part == Part::High => (part, bases),
                     0..=0xff => return Some(Holds::Number),
                     0xffff_ffff if part == Part::Whole => part_of(Part::Low, bases)?,

@@ -25,7 +25,8 @@ impl Decoder<'_> {
             true => self.value(&own.word(is_indexed.into()), false),
             false => ZERO,
         };
-        let stride = self.formula("field(a, 16, 14)", &[high]);
+        let fields = self.formula("and(a, 0xffff0000)", &[high]);
+        let stride = self.formula("field(a, 16, 14)", &[fields]);
 
         // A scalar offset into scratch memory counts the bytes of the whole wave.
         let (scratch, lane_bits) =
@@ -36,7 +37,7 @@ impl Decoder<'_> {
         // A descriptor may swizzle its records, or add the lane to the index.
         let swizzle_bit = if self.is_gfx11 { 30 } else { 31 };
         let shuffled = format!("mul(or(shr(a, {swizzle_bit}), field(b, 23, 1)), unknown)");
-        let mut distance = self.formula(&shuffled, &[high, format]);
+        let mut distance = self.formula(&shuffled, &[fields, format]);
         distance = self.formula("add(add(a, b), c)", &[within, added, distance]);
         if is_indexed {
             distance = self.formula("add(mul(a, b), c)", &[index, stride, distance]);
