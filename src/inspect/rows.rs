@@ -177,6 +177,8 @@ pub fn of<'m>(
             }));
             let mut buffers: Vec<String> =
                 parts[first_part..].iter().filter_map(|part| part.buffer.clone()).collect();
+            let seconds = tallies.iter().filter_map(|(_, tally)| tally.second_buffer);
+            buffers.extend(seconds.map(|buffer| names.buffer(buffer)));
             buffers.sort();
             buffers.dedup();
             let ((low, high), reason) = (sum.mean(), names.reason(&sum, measured.is_cut_short));

@@ -18,6 +18,8 @@ pub enum Doubt {
 pub struct Tally {
     pub space: Space,
     pub buffer: Option<Buffer>,
+    /// That of the second half of a `ds_read2` or its kin, which may be another.
+    pub second_buffer: Option<Buffer>,
     pub requests: f64,
     /// Sums over all of those requests.
     pub high: f64,
@@ -50,6 +52,7 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
         tallies.push(Tally {
             space,
             buffer,
+            second_buffer: None,
             requests: 0.0,
             high: 0.0,
             ideal: 0.0,
@@ -92,6 +95,10 @@ pub fn record(
     let site = &program.sites[request.site];
     let cost = cost::of(site, request);
     let tally = find(tallies, request.space, buffer_of(program, request), warp);
+    if let (Shape::Pair(gap), Some(lane)) = (site.shape, lanes_of(request.lanes.may).next()) {
+        let second = request.addresses[lane].wrapping_add_signed(gap.into());
+        tally.second_buffer = address::buffer(program, request.space, second);
+    }
     let excess = cost.low.saturating_sub(cost.ideal);
     let add = |sum: &mut f64, amount: u32| *sum += weight * f64::from(amount);
 

@@ -88,3 +88,14 @@ fn shared_arrays_have_their_names_and_a_padding_that_works() {
     let stored = accesses(&report).filter(|row| row["space"] == "shared" && row["op"] == "store");
     assert_eq!(Vec::from_iter(stored.map(|row| row["buffers"][0].as_str().unwrap())), names);
 }
+
+#[test]
+fn a_paired_access_names_the_array_of_each_half() {
+    let source = "__global__ void k(int* p) { __shared__ int a[64], b[64];
+  a[threadIdx.x] = 1; b[threadIdx.x] = p[0]; __syncthreads(); p[threadIdx.x] = a[63 - threadIdx.x] * b[63 - threadIdx.x]; }";
+    let report = inspect("k.hip", source, &["--arch=gfx942", "--block=64"]);
+    let pair = accesses(&report)
+        .find(|row| row["text"].as_str().unwrap().starts_with("ds_read2"))
+        .unwrap();
+    assert_eq!(pair["buffers"], serde_json::json!(["a", "b"]));
+}
