@@ -199,6 +199,23 @@ fn local_parameters_lie_apart_and_take_offsets() {
 }
 
 #[test]
+fn a_checked_cast_gives_null_for_another_space() {
+    let scratch = Scratch::new();
+    let source = scratch.file("k.cl", "kernel void k(global int* out) { local int tile[32]; int i = get_local_id(0); int* p = i < 8 ? (int*)out + i : (int*)tile + i; if (to_global(p)) out[8 * i] = 1; }");
+    let flags = ["--block=32", "--grid=1", "--", "-cl-std=CL2.0"];
+    let binary = scratch.path("k.spv");
+    output(
+        Command::new("clang-22")
+            .args(["--target=spirv64", flags[3], "-c", "-o"])
+            .arg(&binary)
+            .arg(&source),
+    );
+    for (file, flags) in [(source, &flags[..]), (binary, &flags[..2])] {
+        assert_eq!(totals(&report(&file, flags)).into_values().collect::<Vec<_>>(), [[8.0; 2]]);
+    }
+}
+
+#[test]
 fn directed_rounding_is_known_and_an_event_is_refused() {
     let scratch = Scratch::new();
     let file = scratch.file("k.cl", "kernel void k(global int* p) { p[(int)convert_float_rtz(1.0 - get_local_id(0) * 1e-12) * 64] = 1; }");

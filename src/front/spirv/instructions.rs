@@ -206,13 +206,15 @@ impl Reader<'_> {
             }
             (Op::UConvert, [a]) if is_plain => resized(a, ty, "zext"),
             (Op::SConvert, [a]) if is_plain => resized(a, ty, "sext"),
+            (Op::GenericCastToPtrExplicit, [_]) => {
+                self.built_in("__spirv_GenericCastToPtrExplicit", to, &values)
+            }
             (Op::ConvertPtrToU, [a]) => format!("ptrtoint {a} to {to}"),
             (Op::ConvertUToPtr, [a]) => format!("inttoptr {a} to {to}"),
             (
                 Op::Bitcast
                 | Op::PtrCastToGeneric
                 | Op::GenericCastToPtr
-                | Op::GenericCastToPtrExplicit
                 | Op::PtrCastToCrossWorkgroupINTEL
                 | Op::CrossWorkgroupCastToPtrINTEL,
                 [a],

@@ -121,13 +121,14 @@ pub fn define(
         declarations,
     };
 
-    let attempts: [fn(&mut Body<'_>, &str) -> Option<Term>; 9] = [
+    let attempts: [fn(&mut Body<'_>, &str) -> Option<Term>; 10] = [
         |body, name| body.index(name),
         |body, name| body.barrier(name),
         |body, name| body.atomic(name),
         |body, name| body.vector_access(name),
         |body, name| body.shuffle(name),
         |body, name| body.convert(name),
+        |body, name| body.checked_cast(name),
         |body, name| body.with_second_result(name),
         |body, name| body.integer_dot(name),
         |body, name| body.compute(name.trim_end_matches("_common")),

@@ -178,6 +178,27 @@ impl Body<'_> {
         Some(self.cast("bitcast", &fetched, &value.ty))
     }
 
+    /// `to_local` and its kin, which give null for a pointer into another space.
+    pub(super) fn checked_cast(&mut self, name: &str) -> Option<Term> {
+        let is_cast = name.starts_with("GenericCastToPtrExplicit")
+            || matches!(name, "__to_global" | "__to_local" | "__to_private");
+        let pointer = self.parameter(0).filter(|own| is_cast && own.ty == "ptr")?;
+        let (ty, vendor) = (self.result.clone(), self.hardware.vendor);
+        let tests = vendor.pick(
+            ["llvm.nvvm.isspacep.shared", "llvm.nvvm.isspacep.local"],
+            ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"],
+        );
+        let tests = tests.map(|test| self.call("i1", test, std::slice::from_ref(&pointer)));
+        let formula = match ty.as_str() {
+            "ptr addrspace(3)" => "a",
+            "ptr addrspace(1)" => "icmp_eq(or(a, b), 0)",
+            _ => "b",
+        };
+        let (fits, cast) =
+            (self.formula(formula, &tests)?, self.cast("addrspacecast", &pointer, &ty));
+        Some(self.emit(&ty, format!("select {fits}, {cast}, {ty} null")))
+    }
+
     /// One of the four functions that both vendors have an instruction for, on floats.
     pub(super) fn approximate(&mut self, name: &str, value: &Term) -> Option<Term> {
         let short = name.replace("exp2", "ex2").replace("log2", "lg2");
