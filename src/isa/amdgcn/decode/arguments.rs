@@ -180,7 +180,8 @@ impl Decoder<'_> {
         for (position, argument) in arguments.enumerate().filter(overlaps) {
             let bytes = start.saturating_sub(argument.offset)..end - argument.offset;
             for (value, span) in self.pieces(position, argument, bytes) {
-                let (first, last) = (argument.offset + span.start, argument.offset + span.end);
+                let [first, last] =
+                    [span.start, span.end].map(|at| argument.offset.saturating_add(at));
                 if first < end && start < last {
                     pieces.push((value, first, span.len() != 8));
                 }
