@@ -1,6 +1,6 @@
 //! The parent's side of the worker: starting it, keeping it warm, and outliving it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Child, ChildStdin, Stdio};
@@ -60,11 +60,10 @@ impl Lowerer {
             }
             return Ok(lowered);
         }
-        let request = serde_json::to_string(job).map_err(|cause| fail(&cause))?;
         self.warm(library).map_err(|cause| fail(&cause))?;
         let mut worker = self.worker.take().expect("it has just been started");
         // A worker that has died says why on its standard error, which is read below.
-        let _ = writeln!(worker.jobs, "{request}");
+        let _ = worker.send(job);
         match cancel.wait(&worker.answers, GRACE) {
             Ok(answer) => {
                 let answer = serde_json::from_str(&answer).map_err(|cause| fail(&cause))?;
@@ -146,6 +145,13 @@ impl Worker {
             bytes
         });
         Ok(Worker { library: library.to_owned(), process, jobs, answers, errors: Some(errors) })
+    }
+
+    fn send(&mut self, job: &Job) -> io::Result<()> {
+        let mut jobs = BufWriter::with_capacity(1 << 16, &mut self.jobs);
+        serde_json::to_writer(&mut jobs, job)?;
+        writeln!(jobs)?;
+        jobs.flush()
     }
 
     /// What a dead worker printed, then how it ended.

@@ -85,9 +85,9 @@ pub fn line_nested_past(text: &str, most: usize) -> Option<u32> {
 }
 
 /// The text with each instruction's own line as its debug location.
-pub fn with_own_lines(text: &str, functions: &[FunctionText]) -> String {
+pub fn with_own_lines(head: &str, text: &str, functions: &[FunctionText]) -> String {
     let mut instructions = functions.iter().flat_map(|f| &f.instructions).peekable();
-    let mut marked = String::with_capacity(text.len() * 2);
+    let mut marked = String::with_capacity(text.len() * 2) + head;
     for (number, line) in (1..).zip(text.lines()) {
         match instructions.next_if(|(_, last)| *last == number) {
             // Of two `!dbg` on one instruction the parser keeps the later.

@@ -132,9 +132,9 @@ fn parse(job: &Job) -> Result<Module, Failure> {
             let layout = target::data_layout(vendor.unwrap_or_default())
                 .map_err(|cause| Failure::of_file(&job.file, cause))?;
             // The layout must come first, since the parser fills in unstated alignments from it.
-            let with_layout = |text: &str| format!("target datalayout = \"{layout}\" {text}");
+            let head = format!("target datalayout = \"{layout}\" ");
             if text.contains("!DISubprogram(")
-                && let Ok(module) = read(with_layout(text).as_bytes())
+                && let Ok(module) = read([&*head, text].concat().as_bytes())
                 && module.verify().is_ok()
                 && has_source_at_hand(&module)
             {
@@ -145,7 +145,7 @@ fn parse(job: &Job) -> Result<Module, Failure> {
             let shorter = kept.map(|kept| preview::without_known_kernels(text, &functions, kept));
             functions = shorter.as_deref().map_or(functions, ir_text::scan);
             let marked =
-                with_layout(&ir_text::with_own_lines(shorter.as_deref().unwrap_or(text), &functions));
+                ir_text::with_own_lines(&head, shorter.as_deref().unwrap_or(text), &functions);
             let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
                 |mut failure| {
                     for Diagnostic { place, message, .. } in
