@@ -1,6 +1,9 @@
 #pragma once
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#if __has_include(<cuComplex.h>)
+#include <cuComplex.h>
+#endif
 #include "ptxwatch_library.h"
 
 typedef struct cublasContext* cublasHandle_t;
