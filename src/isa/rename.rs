@@ -2,7 +2,7 @@
 //!
 //! Otherwise an address would seem to depend on all that ever passed through its registers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{End, Func, Op, Program, Reg, Step, liveness};
 
@@ -27,6 +27,28 @@ impl Webs {
         let (a, b) = (self.root(a), self.root(b));
         self.0[a as usize] = b;
     }
+}
+
+/// Compilers write a PTX register once in a block at the most, and people don't. Returns the
+/// registers that `tracked` have become.
+pub fn split_if_reused(program: &mut Program, tracked: Vec<Reg>) -> Vec<Reg> {
+    let mut written_in = vec![usize::MAX; program.registers];
+    let mut writes = program.blocks.iter().enumerate().flat_map(|(index, block)| {
+        let unguarded = block.steps.iter().filter(|step| step.guard.is_none());
+        unguarded.filter_map(move |step| Some((step.written()? as usize, index)))
+    });
+    if !writes.any(|(to, block)| std::mem::replace(&mut written_in[to], block) == block) {
+        return tracked;
+    }
+    let tracked = HashSet::<Reg>::from_iter(tracked);
+    let before = Vec::from_iter(program.steps().map(|step| step.written()));
+    split_registers(program);
+    let pairs = before.into_iter().zip(program.steps());
+    pairs
+        .filter_map(|(old, step)| {
+            step.written().filter(|_| old.is_some_and(|own| tracked.contains(&own)))
+        })
+        .collect()
 }
 
 pub fn split_registers(program: &mut Program) {

@@ -16,7 +16,7 @@ mod vectors;
 pub use parser::parse;
 pub use syntax::{Function, Module};
 
-use super::{Field, Outline, Program, dominators, fields, leaks, order, pointers, slice};
+use super::{Field, Outline, Program, dominators, fields, leaks, order, pointers, rename, slice};
 
 /// The program of one function, with all that it calls inlined.
 pub fn program(module: &Module, function: &Function, declared: &[Field]) -> Program {
@@ -29,6 +29,7 @@ pub fn program(module: &Module, function: &Function, declared: &[Field]) -> Prog
     let decode = |fields: Vec<Field>| {
         let (mut program, cast_to_global) = decode::decode(module, function, fields);
         order::arrange(&mut program);
+        let cast_to_global = rename::split_if_reused(&mut program, cast_to_global);
         pointers::mark(&mut program, &cast_to_global, |argument| argument.ty.bits == 64);
         slice::keep_what_matters(&mut program);
         let inferred = fields::infer(&mut program);
