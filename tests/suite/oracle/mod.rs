@@ -6,6 +6,8 @@
 mod hip;
 mod kernel;
 mod naive;
+mod operations;
+mod ptx;
 
 use fastrand::Rng;
 
@@ -24,30 +26,32 @@ const GFX1100: Chip = Chip { name: "gfx1100", lanes: 32, granule: 128 };
 /// For each kernel, its text and the row of each of its accesses.
 fn inspect(chip: Chip, kernels: &[Kernel]) -> Vec<(String, Vec<Value>)> {
     let (scratch, is_amd) = (Scratch::new(), chip.name != SM_80.name);
-    let write = if is_amd { hip::source } else { Kernel::ptx };
+    let write = if is_amd { hip::source } else { ptx::source };
     let texts: Vec<String> =
         (0..).zip(kernels).map(|(index, kernel)| write(kernel, &format!("k{index}"))).collect();
-    let file = if is_amd {
-        scratch.file("random.hip", hip::HEAD.to_owned() + &texts.concat())
-    } else {
-        let ptx = format!(".version 8.0\n.target sm_80\n.address_size 64\n{}", texts.concat());
-        scratch.assemble(&ptx, "sm_80");
-        scratch.file("random.ptx", ptx)
-    };
+    let head =
+        if is_amd { [hip::HEAD, operations::STRUCT, "\n"].concat() } else { ptx::HEAD.to_owned() };
+    let whole = head + &texts.concat();
+    if !is_amd {
+        scratch.assemble(&whole, "sm_80");
+    }
+    let file = scratch.file(if is_amd { "random.hip" } else { "random.ptx" }, &whole);
     let report = report(&file, &["--arch", chip.name]);
+    let lines = Vec::from_iter(whole.lines());
     let rows = |(kernel, found): (&Kernel, &Value)| {
-        let rows = items(&found["accesses"]);
-        let on_its_line = |number: usize| {
+        let row_of = |access: usize| {
+            let mark = ptx::mark(found["name"].as_str().unwrap(), access);
+            let mut own = items(&found["accesses"]).iter().filter(|row| match is_amd {
+                true => row["source"]["line"] == hip::FIRST_LINE + access,
+                false => lines[number(&row["asm_line"]) as usize - 1].ends_with(&mark),
+            });
             // The compiler drops an access that it can prove is never reached.
             let dropped = json!({"certainty": "unreached", "requests": 0, "requests_low": 0, "cost": {"low": 0, "high": 0}, "ideal": 0});
-            let mut own =
-                rows.iter().filter(|row| row["source"]["line"] == hip::FIRST_LINE + number);
-            let first = own.next().cloned().unwrap_or(dropped);
+            let first = own.next().cloned().or(is_amd.then_some(dropped)).unwrap();
             assert_eq!(own.next(), None, "the compiler copied an access");
             first
         };
-        assert!(is_amd || rows.len() == kernel.accesses.len());
-        if is_amd { (0..kernel.accesses.len()).map(on_its_line).collect() } else { rows.to_vec() }
+        (0..kernel.accesses.len()).map(row_of).collect()
     };
     assert_eq!(items(&report["kernels"]).len(), kernels.len());
     texts.into_iter().zip(kernels.iter().zip(items(&report["kernels"])).map(rows)).collect()
@@ -94,15 +98,27 @@ fn is_exactly(row: &serde_json::Value, [requests, cost, ideal]: [f64; 3]) -> boo
         && is(&row["ideal"], ideal)
 }
 
+/// Whether the row is exact and right, or else a range that holds the truth.
+fn holds(row: &Value, truth @ [requests, cost, _]: [f64; 3]) -> bool {
+    let Some(reason) = row["reason"].as_str() else { return is_exactly(row, truth) };
+    let (low, high) = (number(&row["cost"]["low"]) - 1e-9, number(&row["cost"]["high"]) + 1e-9);
+    (requests == 0.0 || (low..=high).contains(&(cost / requests)))
+        && number(&row["requests_low"]) <= requests
+        && (requests <= number(&row["requests"]) || reason.contains("its loop ends on"))
+}
+
 #[test]
 fn every_instruction_costs_what_the_oracle_says() {
     for chip in [SM_80, GFX900, GFX942, GFX1100] {
-        let mut reached = 0;
+        let (mut reached, mut bounded) = (0, 0);
         compare(chip, 0..16, false, |row, truth| {
             reached += usize::from(truth[0] > 0.0);
-            is_exactly(row, truth)
+            bounded += usize::from(row["certainty"] == "bounded");
+            holds(row, truth)
         });
-        assert!(reached > 1000, "{reached}");
+        // AMD's back end leaves garbage in bits that it has no use for, and we don't follow single bits.
+        let allowed = if chip.name == SM_80.name { 0 } else { reached / 100 };
+        assert!(reached > 1000 && bounded <= allowed, "{}: {bounded} of {reached}", chip.name);
     }
 }
 
@@ -110,14 +126,9 @@ fn every_instruction_costs_what_the_oracle_says() {
 fn a_range_holds_the_true_cost_for_any_data() {
     for (chip, files) in [(SM_80, 16), (GFX900, 4), (GFX942, 4), (GFX1100, 4)] {
         let mut bounded = 0;
-        compare(chip, 100..100 + files, true, |row, truth @ [requests, cost, _]| {
-            let Some(reason) = row["reason"].as_str() else { return is_exactly(row, truth) };
-            bounded += 1;
-            let (low, high) =
-                (number(&row["cost"]["low"]) - 1e-9, number(&row["cost"]["high"]) + 1e-9);
-            (requests == 0.0 || (low..=high).contains(&(cost / requests)))
-                && number(&row["requests_low"]) <= requests
-                && (requests <= number(&row["requests"]) || reason.contains("its loop ends on"))
+        compare(chip, 100..100 + files, true, |row, truth| {
+            bounded += usize::from(row["certainty"] == "bounded");
+            holds(row, truth)
         });
         assert!(bounded > 1000, "{bounded}");
     }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kernel::{Access, Index, Kernel, Operand, Space, Statement, VARIABLES};
+use super::kernel::{Access, Index, Kernel, Kind, Operand, Space, Statement, VARIABLES};
+use super::operations::Lanes;
 
 #[derive(Clone, Copy)]
 pub struct Chip {
@@ -15,6 +16,9 @@ pub struct Chip {
 /// For an access, a warp and the turns of the loops around it: each lane's address.
 type Requests = BTreeMap<(usize, u32, Vec<u32>), BTreeMap<u32, u32>>;
 
+/// What each lane brought to each exchange, keyed as requests are.
+type Exchanges = BTreeMap<(usize, u32, Vec<u32>), Lanes>;
+
 struct Thread<'a> {
     kernel: &'a Kernel,
     data: u64,
@@ -24,6 +28,9 @@ struct Thread<'a> {
     row: u32,
     turns: Vec<u32>,
     requests: &'a mut Requests,
+    /// As the launch's last run left them, and this one.
+    heard: &'a Exchanges,
+    told: &'a mut Exchanges,
 }
 
 #[derive(PartialEq)]
@@ -48,6 +55,15 @@ impl Thread<'_> {
         index
     }
 
+    /// What all members of a warp or a block bring to an exchange, as far as is known yet.
+    fn exchange(&mut self, number: usize, group: u32, member: u32, value: u32) -> Lanes {
+        let key = (number, group, self.turns.clone());
+        let mut all = self.heard.get(&key).cloned().unwrap_or_default();
+        all.insert(member, value);
+        self.told.entry(key).or_default().insert(member, value);
+        all
+    }
+
     fn run(&mut self, statements: &[Statement]) -> Next {
         for statement in statements {
             let holds = |&(variable, bound): &(usize, u32)| self.variables[variable] & 7 < bound;
@@ -61,6 +77,22 @@ impl Thread<'_> {
                     self.variables[*variable] = function(a, b, c);
                 }
                 Statement::Access(number) => _ = self.access(*number),
+                Statement::Exchange(number, (.., function), [a, b]) => {
+                    let lanes = self.exchange(*number, self.warp, self.lane, self.variables[*a]);
+                    self.variables[*a] = function(&lanes, self.variables[*b], self.lane);
+                }
+                Statement::Count(number, condition) => {
+                    let (thread, vote) = (self.warp * 64 + self.lane, holds(condition).into());
+                    let votes = self.exchange(*number, self.warp / 32, thread, vote);
+                    self.variables[condition.0] = votes.values().sum();
+                }
+                Statement::Call(function, times) => {
+                    for nth in 0..*times {
+                        self.turns.push(nth);
+                        self.run(&self.kernel.functions[*function]);
+                        self.turns.pop();
+                    }
+                }
                 Statement::Fetch(number, variable) => {
                     // Half of the data sets hold one number everywhere, which gives the low extremes.
                     let index = u64::from(self.access(*number)) * (self.data % 2);
@@ -101,7 +133,7 @@ fn passes(chip: Chip, access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize
     let runs = |length: u32| {
         (0..32 / length).map(|nth| (nth * length..(nth + 1) * length).collect()).collect()
     };
-    let of_32: Vec<Vec<u32>> = match (access.bytes, access.is_load) {
+    let of_32: Vec<Vec<u32>> = match (access.bytes, access.kind == Kind::Load) {
         (16, true) => [(0, 20), (4, 16), (8, 28), (12, 24)]
             .map(|(a, b)| (a..a + 4).chain(b..b + 4).collect())
             .to_vec(),
@@ -150,8 +182,8 @@ fn count(chip: Chip, access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize,
             .iter()
             .all(|(lane, at)| addresses.get(&(lane ^ bit)).is_none_or(|other| other == at))
     };
-    let lanes_in_group =
-        128 / access.bytes * if access.is_load && (pairs_with(1) || pairs_with(2)) { 2 } else { 1 };
+    let lanes_in_group = 128 / access.bytes
+        * if access.kind == Kind::Load && (pairs_with(1) || pairs_with(2)) { 2 } else { 1 };
     let mut groups: BTreeMap<u32, BTreeMap<u32, BTreeSet<u32>>> = BTreeMap::new();
     for (lane, at) in bytes {
         groups
@@ -167,10 +199,9 @@ fn count(chip: Chip, access: &Access, addresses: &BTreeMap<u32, u32>) -> (usize,
     )
 }
 
-/// The requests, the cost and the ideal of each access over the launch, with the data of that number.
-pub fn costs(chip: Chip, kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
+fn launch(chip: Chip, kernel: &Kernel, data: u64, heard: &Exchanges) -> (Requests, Exchanges) {
     let [width, height, depth] = kernel.block;
-    let mut requests = Requests::new();
+    let (mut requests, mut told) = (Requests::new(), Exchanges::new());
     for block in 0..kernel.grid {
         for thread in 0..width * height * depth {
             let (warp, lane) = (block * 32 + thread / chip.lanes, thread % chip.lanes);
@@ -193,10 +224,26 @@ pub fn costs(chip: Chip, kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
                 row: 0,
                 turns: Vec::new(),
                 requests: &mut requests,
+                heard,
+                told: &mut told,
             }
             .run(&kernel.body);
         }
     }
+    (requests, told)
+}
+
+/// The requests, the cost and the ideal of each access over the launch, with the data of that number.
+pub fn costs(chip: Chip, kernel: &Kernel, data: u64) -> Vec<[f64; 3]> {
+    // Threads run one at a time, so the launch is run again until each has heard what the others told.
+    let mut heard = Exchanges::new();
+    let requests = loop {
+        let (requests, told) = launch(chip, kernel, data, &heard);
+        if told == heard {
+            break requests;
+        }
+        heard = told;
+    };
     let mut sums = vec![[0.0; 3]; kernel.accesses.len()];
     for ((number, ..), addresses) in &requests {
         let (cost, ideal) = count(chip, &kernel.accesses[*number], addresses);
