@@ -6,6 +6,7 @@ mod cas_loop;
 mod divergent_uniform;
 mod evidence;
 mod generic_address;
+mod guesses;
 mod ir;
 mod local_memory;
 mod misaligned_address;
@@ -21,9 +22,10 @@ mod uncoalesced;
 mod widened_load;
 
 pub use evidence::Evidence;
+pub use guesses::{Guess, may_rest_on_guess, weigh};
 pub use remedy::{Attempt, Remedy, swaps};
 
-use crate::inspection::{Costs, Finding, Pipeline, Provenance, Rule};
+use crate::inspection::{Costs, Finding, Pipeline, Rule};
 
 const RULES: &[fn(&Evidence<'_>) -> Vec<Finding>] = &[
     not_vectorized::find,
@@ -55,11 +57,7 @@ const CAUSES: &[(Rule, Rule)] = &[
 
 /// All but `split-copy`, which needs the other pipeline's costs.
 pub fn find(evidence: &Evidence<'_>, allowed: &[Rule]) -> Vec<Finding> {
-    let found = RULES
-        .iter()
-        .flat_map(|rule| rule(evidence))
-        .map(|finding| with_guesses(finding, evidence.costs));
-    settle(found.collect(), evidence.costs, allowed)
+    settle(RULES.iter().flat_map(|rule| rule(evidence)).collect(), evidence.costs, allowed)
 }
 
 /// The findings of `costs`, which are of `pipeline`, once its `twin` is known too.
@@ -69,9 +67,7 @@ pub fn with_twin(
     twin: &Costs,
     allowed: &[Rule],
 ) -> Vec<Finding> {
-    let split = split_copy::find(costs, pipeline, twin)
-        .into_iter()
-        .map(|finding| with_guesses(finding, costs));
+    let split = split_copy::find(costs, pipeline, twin).into_iter();
     settle(
         split
             .chain(costs.findings.iter().filter(|finding| finding.rule != Rule::SplitCopy).cloned())
@@ -110,26 +106,4 @@ fn settle(mut found: Vec<Finding>, costs: &Costs, allowed: &[Rule]) -> Vec<Findi
         }
     }
     kept
-}
-
-fn with_guesses(mut finding: Finding, costs: &Costs) -> Finding {
-    let is_of_code_alone = matches!(
-        finding.rule,
-        Rule::GenericAddress
-            | Rule::ReadOnlyPath
-            | Rule::WidenedLoad
-            | Rule::CasLoop
-            | Rule::LocalMemory
-            | Rule::NotAnalysed
-    );
-    let guessed = costs
-        .settings
-        .iter()
-        .filter(|setting| setting.provenance == Provenance::Guess && !is_of_code_alone);
-    let names: Vec<String> =
-        guessed.map(|setting| setting.to_string().replace(" (guess)", "")).collect();
-    if !names.is_empty() {
-        finding.message += &format!(" This rests on a guess: {}.", names.join(", "));
-    }
-    finding
 }

@@ -2,7 +2,7 @@
 
 use super::Evidence;
 use crate::inspection::{Certainty, Finding, Provenance, Rule, Setting};
-use crate::isa::End;
+use crate::isa::{End, Shape, Space};
 use crate::text::counted;
 
 const MOST_NAMED: usize = 8;
@@ -12,11 +12,17 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let all = costs.accesses.len();
     let is_unreached = |&index: &usize| costs.accesses[index].certainty == Certainty::Unreached;
     let unreached = Vec::from_iter((0..all).filter(is_unreached));
+    // Such as that of `sinf`, which has a table in local memory for huge angles.
+    let is_local = |&index: &usize| costs.accesses[index].space == Space::Local;
+    let is_only_slow_path = unreached.len() < all && unreached.iter().all(is_local);
     let finding = match (costs.is_provisional, costs.is_cut_short) {
         (true, _) => None,
         (_, true) => Some(cut_short(evidence, &unreached)),
         _ if all == 0 => empty(evidence),
-        _ => (2 * unreached.len() > all).then(|| mostly_unreached(evidence, &unreached)),
+        _ if 2 * unreached.len() > all && !is_only_slow_path => {
+            Some(mostly_unreached(evidence, &unreached))
+        }
+        _ => unseen_calls(evidence),
     };
     let at_kernel =
         |own: Finding| Finding { source: own.source.or(evidence.kernel.source.clone()), ..own };
@@ -75,6 +81,20 @@ fn cut_short(evidence: &Evidence<'_>, unreached: &[usize]) -> Finding {
     Finding { excess: 0.0, ..evidence.finding(Rule::NotAnalysed, &accesses, message, fix) }
 }
 
+const INCLUDE_IT: &str =
+    "If a function that it calls is defined in another file, include that file here.";
+
+fn unseen_calls(evidence: &Evidence<'_>) -> Option<Finding> {
+    let sites = evidence.program.sites.iter().filter(|site| site.shape == Shape::UNSEEN_CALL);
+    let lines = Vec::from_iter(sites.map(|site| site.line));
+    let accesses = evidence.costs.accesses.iter().enumerate();
+    let calls = accesses.filter(|(_, own)| own.requests > 0 && lines.contains(&own.asm_line));
+    let calls = Vec::from_iter(calls.map(|(index, _)| index));
+    let message = "The kernel calls a function with no body here, whose accesses are not counted.";
+    (!calls.is_empty())
+        .then(|| evidence.finding(Rule::NotAnalysed, &calls, message.to_owned(), INCLUDE_IT))
+}
+
 /// A kernel with no access of its own may leave its work to code that we cannot see.
 fn empty(evidence: &Evidence<'_>) -> Option<Finding> {
     let mut lines = evidence.build.asm.within(&evidence.kernel.asm_lines);
@@ -85,10 +105,7 @@ fn empty(evidence: &Evidence<'_>) -> Option<Finding> {
         )
     } else {
         lines.find(|(_, line)| line.is_call())?;
-        (
-            "The kernel has no access of its own, and what it calls shows none.",
-            "If a function that it calls is defined in another file, include that file here.",
-        )
+        ("The kernel has no access of its own, and what it calls shows none.", INCLUDE_IT)
     };
     Some(evidence.finding(Rule::NotAnalysed, &[], message.to_owned(), fix))
 }

@@ -53,7 +53,7 @@ impl Traces {
                 warps.push(warp);
             }
         }
-        let mut steps_left: u64 = if effort == Effort::Quick { 50_000 } else { 1_000_000 };
+        let mut steps_left: u64 = if effort <= Effort::Quick { 50_000 } else { 1_000_000 };
         let (mut engine, most_steps) = (Engine::new(program, launch), steps_left / 4);
         for warp in warps {
             let outcome = engine.run(warp, most_steps, |request| {

@@ -83,7 +83,7 @@ pub fn translate_bytes(
         (Language::Amdgcn, None) => Language::of_assembly(source).unwrap_or(language),
         _ => language,
     };
-    let comments = comment::parse_all(file, source)?;
+    let (comments, unread) = comment::parse_all(file, source)?;
     let arch =
         options.arch.or_else(|| comments.iter().rev().find_map(|comment| comment.flags.arch));
     let ir = |input: Input| {
@@ -136,6 +136,7 @@ pub fn translate_bytes(
         failure
     })?;
     respell(file, &mut translated.warnings);
+    translated.warnings.extend(unread);
     if let Some(scratch) = &scratch {
         translated.headers.retain(|header| !header.starts_with(scratch));
     }

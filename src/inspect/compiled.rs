@@ -1,18 +1,18 @@
 //! A build that can be asked what its kernels cost.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use super::{detail, rows, totals};
+use super::{detail, guesses, rows, totals};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::findings::{self, Evidence, Remedy};
 use crate::inspection::{Build, Costs, Detail, Machine, Query, Rule};
 use crate::isa::{Assembly, IrFacts, Outline, Program};
-use crate::launch::comment::Comment;
-use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Provenance, Setting, Shape};
+use crate::launch::comment::{self, Comment};
+use crate::launch::{self, HostLaunch, LaunchFlags, Layer, Plan, Provenance, Setting, Shape};
 use crate::measure::{self, Effort, Footprints, Watch};
-use crate::request::Request;
+use crate::request::{Language, Request};
 use crate::sass;
 use crate::warp::Launch;
 
@@ -31,12 +31,6 @@ pub struct Compiled {
     programs: Vec<OnceLock<Program>>,
     /// For each kernel, the rules that are silenced.
     allowed: Vec<Vec<Rule>>,
-}
-
-/// A kernel's launch, and where each of its values came from.
-pub struct Plan {
-    pub launch: Launch,
-    settings: Vec<Setting>,
 }
 
 /// What is learnt of a launch after the build: what the user types, and what the host code says.
@@ -64,11 +58,23 @@ impl Compiled {
         let mut layers =
             vec![((Provenance::CommandLine, request.options.launch.clone()), all.clone())];
         let mut allowed = vec![request.options.allow.clone(); all.len()];
+        comments.splice(0..0, comments_in_headers(request, &mut build)?);
         // A comment for one kernel wins over one for all, and a later one over an earlier.
         comments.sort_by_key(|comment| comment.kernel.is_some());
         for Comment { place, kernel, flags } in comments.into_iter().rev() {
-            let kernels = kernel.as_ref().map_or(all.clone(), |name| build.kernels_named(name));
-            if let Some(name) = kernel.filter(|_| kernels.is_empty()) {
+            let is_beside = |&own: &usize| {
+                place.file == build.file
+                    || build.kernels[own]
+                        .source
+                        .as_ref()
+                        .is_some_and(|home| home.file == place.file)
+            };
+            let kernels = match &kernel {
+                Some(name) => build.kernels_named(name),
+                None => all.iter().copied().filter(is_beside).collect(),
+            };
+            // A header may be for templates that this file does not instantiate.
+            if let Some(name) = kernel.filter(|_| kernels.is_empty() && place.file == build.file) {
                 let message = no_such_kernel(&build, &name);
                 build.warnings.push(Diagnostic {
                     level: Level::Warning,
@@ -194,16 +200,23 @@ impl Compiled {
         layers.push((Provenance::Required, LaunchFlags { block, ..LaunchFlags::default() }));
         layers.extend(late.host.clone());
         let parameters = &self.build.kernels[kernel].parameters;
-        let (launch, settings) =
-            launch::resolve(self.program(kernel), parameters, function.most_threads, &layers)
-                .map_err(|(provenance, cause)| self.failure(&provenance, cause))?;
-        Ok(Plan { launch, settings })
+        launch::resolve(self.program(kernel), parameters, function.most_threads, &layers)
+            .map_err(|(provenance, cause)| self.failure(&provenance, cause))
     }
 
-    pub fn costs(
+    pub fn costs(&self, kernel: usize, plan: &Plan, effort: Effort, watch: Watch<'_>) -> Costs {
+        let mut costs = self.costs_of(kernel, &plan.launch, &plan.settings, effort, watch);
+        let glance = |launch: &Launch| self.costs_of(kernel, launch, &[], Effort::Glance, watch);
+        let parameters = &self.build.kernels[kernel].parameters;
+        guesses::weigh(&mut costs, self.program(kernel), parameters, plan, glance);
+        costs
+    }
+
+    fn costs_of(
         &self,
         kernel: usize,
-        Plan { launch, settings }: &Plan,
+        launch: &Launch,
+        settings: &[Setting],
         effort: Effort,
         watch: Watch<'_>,
     ) -> Costs {
@@ -224,7 +237,7 @@ impl Compiled {
             hardware: program.hardware,
             grid: launch.grid,
             block: launch.block,
-            settings: settings.clone(),
+            settings: settings.to_vec(),
             warps_run: measured.warps_run,
             warps_total: launch.warps(),
             instructions: measured.instructions,
@@ -263,6 +276,35 @@ impl Compiled {
         };
         detail::of(&names, &plan.launch, query)
     }
+}
+
+/// The launch comments of the headers in which kernels are defined.
+fn comments_in_headers(request: &Request, build: &mut Build) -> Result<Vec<Comment>, Failure> {
+    let mut all = Vec::new();
+    if !matches!(
+        request.language()?,
+        Language::Cuda | Language::Hip | Language::OpenCl | Language::Sycl
+    ) {
+        return Ok(all);
+    }
+    let homes = BTreeSet::from_iter(
+        build.kernels.iter().filter_map(|own| Some(&own.source.as_ref()?.file)),
+    );
+    for header in
+        build.sources.iter().filter(|own| own.path != build.file && homes.contains(&own.path))
+    {
+        let (comments, unread) = comment::parse_all(&header.path, &header.text)?;
+        let too_late = comments
+            .iter()
+            .filter(|own| own.flags.arch.is_some() || !own.flags.instantiate.is_empty());
+        build.warnings.extend(unread.into_iter().chain(too_late.map(|own| Diagnostic {
+            level: Level::Warning,
+            place: own.place.clone(),
+            message: "--arch and --instantiate are not read in a header: put them in the file that you open".to_owned(),
+        })));
+        all.extend(comments);
+    }
+    Ok(all)
 }
 
 fn no_such_kernel(build: &Build, name: &str) -> String {

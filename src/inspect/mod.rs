@@ -3,6 +3,7 @@
 
 mod compiled;
 mod detail;
+mod guesses;
 mod kernels;
 mod listing;
 mod remedies;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::cost::{self, Unit};
 use crate::inspection::{Access, Build, Certainty, Kernel, Range};
 use crate::isa::address::Buffer;
-use crate::isa::{Direction, Program, Site, Space};
+use crate::isa::{Direction, Program, Shape, Site, Space};
 use crate::launch::argument_name;
 use crate::measure::{Doubt, Measurement, Stream, Tally};
 use crate::names;
@@ -23,6 +23,8 @@ pub struct Part<'m> {
     pub stream: Stream,
     pub buffer: Option<String>,
     pub tally: &'m Tally,
+    /// Whether it may do any amount more than its tally.
+    pub is_open: bool,
 }
 
 impl Names<'_> {
@@ -90,6 +92,10 @@ impl Names<'_> {
                 .open_branch
                 .filter(|&line| Some(line) != tally.open_loop)
                 .map(|line| format!("under a branch on {}", self.unknown("data", line))),
+            (tally.margin.cost > 0.0).then(|| {
+                let percent = (100.0 * tally.margin.cost / tally.high).max(0.1);
+                format!("the sample may be {percent:.1}% off; --all-warps counts every warp")
+            }),
             is_cut_short.then(|| "the run was cut short, so there may be more requests".to_owned()),
         ];
         let reasons: Vec<String> = reasons.into_iter().flatten().collect();
@@ -174,6 +180,7 @@ pub fn of<'m>(
                 stream: (site, space, tally.buffer),
                 buffer: tally.buffer.map(|buffer| names.buffer(buffer)),
                 tally,
+                is_open: tally.open_loop.is_some() || sites[site].shape == Shape::UNSEEN_CALL,
             }));
             let mut buffers: Vec<String> =
                 parts[first_part..].iter().filter_map(|part| part.buffer.clone()).collect();
@@ -185,8 +192,8 @@ pub fn of<'m>(
             accesses.push(Access {
                 certainty: if reason.is_some() { Certainty::Bounded } else { Certainty::Exact },
                 reason,
-                requests: sum.requests as u64,
-                requests_low: sum.sure_requests as u64,
+                requests: sum.request_range().1,
+                requests_low: sum.request_range().0,
                 cost: Range { low, high },
                 ideal: sum.ideal / sum.requests.max(1.0),
                 ideal_range: Range { low: sum.ideal_low, high: sum.ideal_high }

@@ -23,7 +23,7 @@ impl<'a> Totals<'a> {
     ) -> Self {
         let mut of_unit = BTreeMap::new();
         parts.iter().for_each(|part| {
-            *of_unit.entry(accesses[part.access].unit).or_default() += part.tally.high
+            *of_unit.entry(accesses[part.access].unit).or_default() += part.tally.cost_range().1
         });
         Totals { accesses, parts, footprints, is_cut_short, of_unit }
     }
@@ -71,7 +71,7 @@ impl<'a> Totals<'a> {
             parts.iter().map(|part| of(part.tally)).sum::<f64>()
         };
         let (space, high, ideal) =
-            (parts[0].tally.space, sum(|tally| tally.high), sum(|tally| tally.ideal));
+            (parts[0].tally.space, sum(|tally| tally.cost_range().1), sum(|tally| tally.ideal));
         let streams: Vec<Stream> = parts.iter().map(|part| part.stream).collect();
         let unit = self.accesses[parts[0].access].unit;
         let footprint = unit.has_footprint().then(|| self.footprints.of(&streams));
@@ -85,14 +85,14 @@ impl<'a> Totals<'a> {
                 .buffer
                 .clone()
                 .filter(|_| parts.iter().all(|part| part.buffer == parts[0].buffer)),
-            requests: sum(|tally| tally.requests) as u64,
-            cost: Range { low: sum(|tally| tally.sure_low), high },
+            requests: parts.iter().map(|part| part.tally.request_range().1).sum(),
+            cost: Range { low: sum(|tally| tally.cost_range().0), high },
             ideal,
             ideal_range: Range {
                 low: sum(|tally| tally.sure_ideal),
                 high: sum(|tally| tally.ideal_high),
             },
-            is_open: self.is_cut_short || parts.iter().any(|part| part.tally.open_loop.is_some()),
+            is_open: self.is_cut_short || parts.iter().any(|part| part.is_open),
             excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
             share: high / self.of_unit[&unit].max(1.0),
             footprint: footprint.map(|(low, high)| Range { low, high }),

@@ -95,7 +95,7 @@ pub struct Total {
     pub ideal: f64,
     pub ideal_range: Range,
     pub excess: Range,
-    /// Whether a loop of unknown length, or a run that was cut short, may add to it without bound.
+    /// Whether a loop of unknown length, an unseen function or a run that was cut short may add to it without bound.
     pub is_open: bool,
     /// Of `cost.high`, in the kernel's total for the unit.
     pub share: f64,
@@ -158,7 +158,7 @@ impl Costs {
     /// `128 sectors a warp (stock 256, ideal 64)`, for each unit. `twin` is the other pipeline's.
     pub fn summary(&self, twin: Option<(Pipeline, &Costs)>) -> Vec<String> {
         let describe = |total: &Total| {
-            let (unit, cost) = (total.unit, self.per_warp(total.cost));
+            let (unit, cost, more) = (total.unit, self.per_warp(total.cost), total.or_more());
             let other = twin.map(|(pipeline, costs)| {
                 let same_unit = costs.by_unit.iter().find(|other| other.unit == unit);
                 (pipeline, same_unit.map_or(Range::default(), |other| costs.per_warp(other.cost)))
@@ -167,8 +167,7 @@ impl Costs {
             let other =
                 other.map_or(String::new(), |(pipeline, other)| format!("{pipeline} {other}, "));
             format!(
-                "{cost}{} {unit} a {} ({other}ideal {})",
-                total.or_more(),
+                "{cost}{more} {unit} a {} ({other}ideal {}{more})",
                 self.warp(),
                 self.per_warp(total.ideal_range)
             )

@@ -221,6 +221,14 @@ pub enum Shape {
     HiddenLanes { most: u32, why: &'static str },
 }
 
+impl Shape {
+    /// Stands for whatever a function of another module does.
+    pub const UNSEEN_CALL: Shape = Shape::Hidden {
+        most: 0,
+        why: "the function has no body here, so its accesses are not counted",
+    };
+}
+
 /// A parameter of the kernel, or a field of one that is passed by value.
 #[derive(Clone, PartialEq)]
 pub struct Argument {
@@ -229,6 +237,8 @@ pub struct Argument {
     pub offset: Option<u32>,
     pub ty: Ty,
     pub is_pointer: bool,
+    /// OpenCL's `local` pointer, as an offset from a start that we choose.
+    pub is_shared_offset: bool,
     /// If not, only its use shows its type.
     pub is_typed: bool,
     /// A union's integer may be.
@@ -262,6 +272,7 @@ impl Argument {
             offset,
             ty,
             is_pointer: false,
+            is_shared_offset: false,
             is_typed: false,
             is_read_as_float: false,
             is_register: false,
@@ -291,6 +302,10 @@ impl End {
         }
         .into_iter()
         .flatten()
+    }
+
+    pub fn condition(self) -> Option<Reg> {
+        if let End::Branch { condition, .. } = self { Some(condition) } else { None }
     }
 
     pub fn retarget(&mut self, map: impl Fn(BlockId) -> BlockId) {

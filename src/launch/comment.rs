@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::flags::{LaunchFlags, parse_line};
 use crate::arch::Arch;
-use crate::diagnostic::{Failure, Place};
+use crate::diagnostic::{Diagnostic, Failure, Level, Place};
 use crate::rule::Rule;
 
 #[derive(Args, Clone)]
@@ -35,26 +35,89 @@ pub struct Comment {
     pub flags: CommentFlags,
 }
 
-pub fn parse_all(file: &Path, text: &str) -> Result<Vec<Comment>, Failure> {
-    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        // The comment must be the line's first, so that one which is itself commented out is not read.
-        Regex::new(r#"^(?:[^/"]*?//|[ \t]*;+)[ \t]*ptxwatch(?:\((.*?)\))?:(.*)"#)
+/// Each line of each comment that mentions us, without its marks, with where it starts in `text`.
+fn comment_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    // Strings and characters are matched only to be passed over. `;` ends a statement in C++ and PTX.
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let literals = r#""(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])'"#;
+        let comments = r"//.*|/\*(?s:.*?)\*/|^[ \t]*;.*|[;#]+[ \t]*(?i:ptxwatch)\b.*";
+        Regex::new(&format!("(?mR){literals}|{comments}")).expect("the pattern is valid")
+    });
+    let comments = TOKEN.find_iter(text).filter(|token| !token.as_str().starts_with(['"', '\'']));
+    comments.filter(|token| NAME.is_match(token.as_str())).flat_map(|token| {
+        let whole = token.as_str();
+        let inside = whole.strip_suffix("*/").filter(|_| whole.starts_with("/*")).unwrap_or(whole);
+        let mut start = token.start();
+        inside.split_inclusive(['\n', '\r']).map(move |line| {
+            let words =
+                line.trim_start().trim_start_matches(['/', '*', '!', '<', ';', '#']).trim_start();
+            start += line.len();
+            (start - words.len(), words.trim_end().trim_end_matches('*'))
+        })
+    })
+}
+
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i)ptxwatch").expect("the pattern is valid"));
+
+/// The launch comments of a file, and a warning for each that only looks like one.
+pub fn parse_all(file: &Path, text: &str) -> Result<(Vec<Comment>, Vec<Diagnostic>), Failure> {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\bptxwatch\s*(?:\((.*?)\)\s*)??(?:(:)(?:$|([^:].*))|(--\w.*))")
             .expect("the pattern is valid")
     });
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| line.contains("ptxwatch"));
-    let comments = lines.filter_map(|(number, line)| Some((number, line, COMMENT.captures(line)?)));
-    comments
-        .map(|(number, line, found)| {
-            let place = Place::new(file, number, line.find("ptxwatch").unwrap_or(0) as u32 + 1);
-            let kernel = found.get(1).map(|name| name.as_str().trim().to_owned());
-            match parse_line(&found[2]) {
-                Ok(flags) => Ok(Comment { place, kernel, flags }),
-                Err(cause) if cause.starts_with("unexpected") => Err(Failure::at(
+    let (mut comments, mut warnings) = (Vec::new(), Vec::new());
+    if !NAME.is_match(text) {
+        return Ok((comments, warnings));
+    }
+    let (mut line, mut counted_to) = (1, 0);
+    for (start, words) in comment_lines(text) {
+        let Some(found) = HEAD.captures(words) else { continue };
+        let (lead, at) = (&words[..found.get_match().start()], start + found.get_match().start());
+        line += text[counted_to..at].matches('\n').count() as u32;
+        counted_to = at;
+        let column = at - text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let place = Place::new(file, line, column as u32 + 1);
+        let flags = found.get(3).or(found.get(4)).map_or("", |own| own.as_str()).trim();
+        let (has_colon, has_flags) = (found.get(2).is_some(), flags.starts_with('-'));
+        // The plain spelling is always meant for us. Any other may be prose, or a command to copy.
+        let is_plain =
+            words.starts_with("ptxwatch") && has_colon && is_line_comment(&text[at - column..at]);
+        let is_commented_out = lead.trim_end().ends_with(['/', ';', '*', '#']);
+        if !(is_plain || has_flags) || is_commented_out {
+            continue;
+        }
+        let warn = |message: &str| Diagnostic {
+            level: Level::Warning,
+            place: place.clone(),
+            message: message.to_owned(),
+        };
+        match parse_line(flags) {
+            Ok(flags) if lead.is_empty() => {
+                let kernel = found.get(1).map(|name| name.as_str().trim().to_owned());
+                comments.push(Comment { place, kernel, flags });
+            }
+            Ok(_) => {
+                warnings.push(warn("these flags are not read: start a comment with `ptxwatch:`"))
+            }
+            Err(_) if !lead.is_empty() => {}
+            Err(_) if !has_colon => warnings
+                .push(warn("these flags are not read: a launch comment starts with `ptxwatch:`")),
+            Err(cause) if cause.starts_with("unexpected") => {
+                return Err(Failure::at(
                     place,
                     format!("{cause}; a ptxwatch comment may hold only {ALLOWED}"),
-                )),
-                Err(cause) => Err(Failure::at(place, cause)),
+                ));
             }
-        })
-        .collect()
+            Err(cause) => return Err(Failure::at(place, cause)),
+        }
+    }
+    Ok((comments, warnings))
+}
+
+/// Whether `before` ends with the start of a comment that is not for documentation.
+fn is_line_comment(before: &str) -> bool {
+    let before = before.trim_end();
+    before.strip_suffix("//").is_some_and(|code| !code.ends_with('/'))
+        || before.trim_start().starts_with(';')
 }

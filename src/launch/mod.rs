@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 
 pub use assignment::Assignment;
 pub use flags::{LaunchFlags, Shape};
+pub use guess::Guesser;
 
 use crate::diagnostic::Place;
 use crate::isa::{Argument, Kind, Program};
 use crate::warp::Launch;
-use guess::Draft;
+use guess::{Draft, Knob};
 
 /// Where a value of the launch comes from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ impl std::fmt::Display for Provenance {
         match self {
             Provenance::Keys => f.write_str("typed here"),
             Provenance::CommandLine => f.write_str("from the command line"),
-            Provenance::Comment(place) => write!(f, "from the comment at line {}", place.line),
+            Provenance::Comment(place) => write!(f, "from the comment at {}", place.short()),
             Provenance::Required => f.write_str("required by the kernel"),
             Provenance::Host(place) => write!(f, "from {}", place.short()),
             Provenance::Guess => f.write_str("a guess"),
@@ -62,6 +63,42 @@ pub struct HostLaunch {
 
 pub type Layer = (Provenance, LaunchFlags);
 
+/// A kernel's launch, and where each of its values came from.
+pub struct Plan {
+    pub launch: Launch,
+    pub settings: Vec<Setting>,
+    /// The values that are no guess.
+    pub draft: Draft,
+}
+
+impl Plan {
+    pub fn has_guess(&self) -> bool {
+        self.settings.iter().any(|setting| setting.provenance == Provenance::Guess)
+    }
+}
+
+/// One value of `launch`, as a guess.
+pub fn guessed(knob: Knob, launch: &Launch, program: &Program, parameters: &[String]) -> Setting {
+    let (name, value) = match knob {
+        Knob::Block => ("block".to_owned(), Shape(launch.block).to_string()),
+        Knob::Grid => ("grid".to_owned(), Shape(launch.grid).to_string()),
+        Knob::Argument(index) => {
+            let (argument, bits) = (&program.arguments[index], launch.arguments[index]);
+            let value = match argument.ty.kind {
+                Kind::Float => format!("{:?}", argument.ty.float(bits)),
+                _ => (argument.ty.sign_extend(bits) as i64).to_string(),
+            };
+            (argument_name(argument, parameters), value)
+        }
+    };
+    Setting {
+        name,
+        is_argument: matches!(knob, Knob::Argument(_)),
+        value,
+        provenance: Provenance::Guess,
+    }
+}
+
 /// What `--arg` calls an argument: its parameter's name or position, then a field's offset.
 pub fn argument_name(argument: &Argument, parameters: &[String]) -> String {
     let named = parameters.get(argument.parameter).filter(|name| !name.is_empty());
@@ -75,7 +112,7 @@ pub fn resolve(
     parameters: &[String],
     most_threads: Option<u32>,
     layers: &[Layer],
-) -> Result<(Launch, Vec<Setting>), (Provenance, String)> {
+) -> Result<Plan, (Provenance, String)> {
     let first = |pick: &dyn Fn(&LaunchFlags) -> Option<Shape>| {
         layers
             .iter()
@@ -95,36 +132,32 @@ pub fn resolve(
             .map(|(assignment, from)| {
                 assignment.bits(index, argument).map_err(|why| (from.clone(), why))
             })
+            .or(argument.is_shared_offset.then_some(Ok(0)))
             .transpose()
     };
     let arguments = program.arguments.iter().enumerate().map(bits).collect::<Result<_, _>>()?;
-    let launch = guess::complete(program, &Draft { block, grid, arguments, most_threads });
+    let draft = Draft { block, grid, arguments, most_threads };
+    let launch = Guesser::new(program, &draft).complete();
 
-    let shape = |name: &str, shape: [u32; 3], from: Option<Provenance>| Setting {
-        name: name.to_owned(),
-        is_argument: false,
-        value: Shape(shape).to_string(),
+    let guess = |knob: Knob| guessed(knob, &launch, program, parameters);
+    let shape = |knob: Knob, from: Option<Provenance>| Setting {
         provenance: from.unwrap_or(Provenance::Guess),
+        ..guess(knob)
     };
-    let mut settings =
-        vec![shape("block", launch.block, block_from), shape("grid", launch.grid, grid_from)];
-    let mut arguments: Vec<_> = program.arguments.iter().zip(&launch.arguments).collect();
-    arguments.sort_by_key(|(argument, _)| (argument.parameter, argument.offset));
-    for (argument, &bits) in arguments {
-        let (value, provenance) = match given(argument) {
-            Some((assignment, from)) => (assignment.value.clone(), from.clone()),
-            None if argument.is_pointer || !argument.matters => continue,
-            None if argument.ty.kind == Kind::Float => {
-                (format!("{:?}", argument.ty.float(bits)), Provenance::Guess)
+    let mut settings = vec![shape(Knob::Block, block_from), shape(Knob::Grid, grid_from)];
+    let mut arguments = Vec::from_iter(program.arguments.iter().enumerate());
+    arguments.sort_by_key(|(_, argument)| (argument.parameter, argument.offset));
+    for (index, argument) in arguments {
+        let setting = guess(Knob::Argument(index));
+        settings.push(match given(argument) {
+            Some((assignment, from)) => {
+                Setting { value: assignment.value.clone(), provenance: from.clone(), ..setting }
             }
-            None => (bits.to_string(), Provenance::Guess),
-        };
-        settings.push(Setting {
-            name: argument_name(argument, parameters),
-            is_argument: true,
-            value,
-            provenance,
+            None if argument.is_pointer || argument.is_shared_offset || !argument.matters => {
+                continue;
+            }
+            None => setting,
         });
     }
-    Ok((launch, settings))
+    Ok(Plan { launch, settings, draft })
 }

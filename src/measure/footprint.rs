@@ -1,7 +1,7 @@
 //! The distinct sectors that a warp touches, beside the sectors that it asks for.
 //!
 //! Keeping every sector of a launch would take memory without bound, so this is a mean over a few
-//! warps, each counted by itself.
+//! warps, each counted by itself. Past a limit on what is kept, it is a range.
 
 use std::collections::HashMap;
 
@@ -15,9 +15,13 @@ use crate::warp::{Engine, Launch};
 /// A site, and where its requests went.
 pub type Stream = (usize, Space, Option<Buffer>);
 
+const MOST_KEPT_SECTORS: usize = 1 << 21;
+
 #[derive(Default)]
 struct Touched {
     known: Vec<u64>,
+    /// How many of those were left when repeats were last dropped.
+    distinct: usize,
     /// Of the requests with unknown parts: the largest lower bound, and the sum of the upper ones.
     least: u32,
     most: u64,
@@ -27,13 +31,23 @@ pub struct Footprints {
     warps: Vec<(f64, HashMap<Stream, Touched>)>,
 }
 
+impl Touched {
+    /// Returns how many more distinct sectors it has than it had.
+    fn drop_repeats(&mut self) -> usize {
+        self.known.sort_unstable();
+        self.known.dedup();
+        self.known.len() - std::mem::replace(&mut self.distinct, self.known.len())
+    }
+}
+
 impl Footprints {
     pub fn measure(program: &Program, launch: &Launch, effort: Effort) -> Footprints {
         let (budget, most_steps) =
-            if effort == Effort::Quick { (20_000, 200_000) } else { (100_000, WARP_STEPS) };
+            if effort <= Effort::Quick { (20_000, 200_000) } else { (100_000, WARP_STEPS) };
         let Hardware { vendor, granule, .. } = program.hardware;
         let mut engine = Engine::new(program, launch);
         let steps_each = engine.run(0, most_steps, |_| {}).steps;
+        let mut kept = 0;
         let touched_by = |(warp, weight): (u64, f64)| {
             let mut streams: HashMap<Stream, Touched> = HashMap::new();
             engine.run(warp, most_steps, |request| {
@@ -45,7 +59,9 @@ impl Footprints {
                     .entry((request.site, request.space, buffer_of(program, request)))
                     .or_default();
                 let (addresses, lanes) = (request.addresses, request.lanes);
-                if request.unknown != 0 || lanes.unsure() != 0 || site.shape != Shape::Lanes {
+                let is_known =
+                    request.unknown == 0 && lanes.unsure() == 0 && site.shape == Shape::Lanes;
+                if !is_known || kept > MOST_KEPT_SECTORS {
                     let cost = cost::of(site, request);
                     touched.least = touched.least.max(if lanes.sure != 0 { cost.low } else { 0 });
                     touched.most += u64::from(cost.high);
@@ -63,10 +79,12 @@ impl Footprints {
                     _ => sectors::global(addresses, lanes.may, site.bytes, granule)
                         .for_each(&mut add),
                 }
+                if touched.known.len() > 2 * touched.distinct + 256 {
+                    kept += touched.drop_repeats();
+                }
             });
             for touched in streams.values_mut() {
-                touched.known.sort_unstable();
-                touched.known.dedup();
+                kept += touched.drop_repeats();
                 touched.known.shrink_to_fit();
             }
             (weight / launch.warps() as f64, streams)

@@ -4,24 +4,30 @@
 
 mod footprint;
 mod sample;
+mod strata;
 mod tally;
 
 use rayon::prelude::*;
 
 pub use footprint::{Footprints, Stream};
 pub use sample::choose as choose_warps;
-pub use tally::{Doubt, Tally, buffer_of};
+pub use tally::{Doubt, Margin, Tally, buffer_of};
 
 use crate::cancel::Cancel;
 use crate::isa::{Op, Program};
 use crate::warp::{Engine, Launch, Outcome};
+use strata::{Budget, Profile, Sampler};
 
 /// A warp that takes more steps is cut short.
 pub const WARP_STEPS: u64 = 4_000_000;
 const WARP_STEPS_TO_THE_END: u64 = 400_000_000;
+/// A sampled figure that may be further off than this share of itself is shown as a range.
+const TOLERANCE: f64 = 0.005;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
+    /// Enough to see whether a finding holds under another guess.
+    Glance,
     /// A first answer for the screen.
     Quick,
     Sampled,
@@ -50,7 +56,7 @@ impl Measurement {
         Measurement { tallies: vec![Vec::new(); program.sites.len()], ..Measurement::default() }
     }
 
-    /// Runs a warp that stands for `weight` warps. Returns its steps.
+    /// Runs a warp that stands for `weight` warps. Returns what it requested, and its steps.
     fn add_warp(
         &mut self,
         program: &Program,
@@ -58,7 +64,7 @@ impl Measurement {
         warp: u64,
         weight: f64,
         most_steps: u64,
-    ) -> u64 {
+    ) -> (Profile, u64) {
         let Outcome { steps, instructions, is_cut_short, open_loops } =
             engine.run(warp, most_steps, |request| {
                 tally::record(&mut self.tallies[request.site], program, request, warp, weight);
@@ -74,7 +80,14 @@ impl Measurement {
         self.warps_run += 1;
         self.instructions += instructions;
         self.is_cut_short |= is_cut_short;
-        steps
+        let mut profile = Profile::new();
+        for (site, tallies) in (0..).zip(&mut self.tallies) {
+            let amounts = (0..)
+                .zip(tallies)
+                .map(|(nth, tally)| ((site, nth), std::mem::take(&mut tally.in_warp)));
+            profile.extend(amounts.filter(|(_, [requests, _])| *requests > 0));
+        }
+        (profile, steps)
     }
 
     fn merged(mut self, other: Measurement) -> Measurement {
@@ -95,9 +108,10 @@ pub fn measure(
     effort: Effort,
     watch: Watch<'_>,
 ) -> Measurement {
-    let (budget, most_warps, warp_steps) = match effort {
-        Effort::Quick => (200_000, 128, 200_000),
-        Effort::Sampled => (12_000_000, 8192, WARP_STEPS),
+    let (budget, warp_steps) = match effort {
+        Effort::Glance => (Budget { steps: 40_000, warps: 32, spare: 1 }, 200_000),
+        Effort::Quick => (Budget { steps: 200_000, warps: 128, spare: 1 }, 200_000),
+        Effort::Sampled => (Budget { steps: 12_000_000, warps: 8192, spare: 4 }, WARP_STEPS),
         Effort::AllWarps => {
             // If the first warp never ends, running the rest as far would take for ever.
             let is_endless =
@@ -109,26 +123,28 @@ pub fn measure(
             };
         }
     };
-    let mut engine = Engine::new(program, launch);
-    let probes = [0, launch.warps() / 2, launch.warps() - 1];
-    let steps_each =
-        probes.map(|warp| engine.run(warp, warp_steps, |_| {}).steps).into_iter().fold(1, u64::max);
-
-    let mut measurement = Measurement::new(program);
-    // The probes may have missed the long warps. Those get a reserve, and are cut short after it.
-    let mut reserve = 8 * budget;
-    for (warp, weight) in sample::choose(launch, (budget / steps_each).clamp(1, most_warps)) {
+    let (mut engine, mut measurement) = (Engine::new(program, launch), Measurement::new(program));
+    // The first warps may be far shorter than the rest. Those get a reserve, and are cut short after it.
+    let (mut reserve, mut first_steps) = (8 * budget.steps, None);
+    let mut run = |warp: u64, weight: u64| {
         if watch.cancel.is_set() {
-            break;
+            return (Profile::new(), 0);
         }
-        let most_steps = reserve.max(2 * steps_each).min(warp_steps);
-        reserve = reserve.saturating_sub(measurement.add_warp(
-            program,
-            &mut engine,
-            warp,
-            weight,
-            most_steps,
-        ));
+        let most_steps = reserve.max(2 * first_steps.unwrap_or(0)).min(warp_steps);
+        let (profile, steps) =
+            measurement.add_warp(program, &mut engine, warp, weight as f64, most_steps);
+        reserve = reserve.saturating_sub(steps);
+        first_steps.get_or_insert(steps);
+        (profile, steps)
+    };
+    let margins = Sampler::new(launch, budget, &mut run).sample();
+    // A first answer is marked as such, and its ranges would only flicker.
+    for ((site, nth), [requests, cost]) in margins.into_iter().filter(|_| effort == Effort::Sampled)
+    {
+        let tally = &mut measurement.tallies[site as usize][nth as usize];
+        if requests > TOLERANCE * tally.requests || cost > TOLERANCE * tally.high {
+            tally.margin = Margin { requests, cost };
+        }
     }
     measurement
 }

@@ -6,10 +6,19 @@
 
 use crate::warp::Launch;
 
+pub fn sides(launch: &Launch) -> [u64; 4] {
+    let [x, y, z] = launch.grid.map(u64::from);
+    [launch.warps_per_block(), x, y, z]
+}
+
+/// A fraction. Steps of the golden ratio keep points from falling in with any period of the kernel.
+pub fn scattered(nth: u64) -> f64 {
+    (nth as f64 * 0.618_033_988_749_895).fract()
+}
+
 /// At most `most` warps, each with the number of warps that it stands for.
 pub fn choose(launch: &Launch, most: u64) -> Vec<(u64, f64)> {
-    let [x, y, z] = launch.grid.map(u64::from);
-    let sides = [launch.warps_per_block(), x, y, z];
+    let sides = sides(launch);
     let mut counts = [1; 4];
     // Three points on each side come first, then whole blocks, since a block's warps differ most.
     grow(&mut counts, sides.map(|side| side.min(3)), most);
@@ -53,8 +62,7 @@ fn spread(length: u64, count: u64, side: usize) -> Vec<(u64, f64)> {
     let bound = |stratum: u64| inside.start + (inside.end - inside.start) * stratum / strata;
     let point = |stratum: u64| {
         let size = bound(stratum + 1) - bound(stratum);
-        // Steps of the golden ratio keep the points from falling in with any period of the kernel.
-        let fraction = ((stratum + 7 * side as u64) as f64 * 0.618_033_988_749_895).fract();
+        let fraction = scattered(stratum + 7 * side as u64);
         (bound(stratum) + (fraction * size as f64) as u64, size as f64)
     };
     let mut points: Vec<_> = (0..strata).map(point).chain(edges).collect();

@@ -42,7 +42,16 @@ pub struct Tally {
     pub crowd: u32,
     /// The most excess of any request, and the first warp that has it.
     pub worst: (u32, u64),
-    latest_warp: Option<u64>,
+    pub margin: Margin,
+    /// The requests of the warp that is running, and their cost.
+    pub(super) in_warp: [u64; 2],
+}
+
+/// How far a sample's sums may be off, either way. Nothing, where that is too little to show.
+#[derive(Clone, Copy, Default)]
+pub struct Margin {
+    pub requests: f64,
+    pub cost: f64,
 }
 
 #[inline]
@@ -69,7 +78,8 @@ fn find(tallies: &mut Vec<Tally>, space: Space, buffer: Option<Buffer>, warp: u6
             open_loop: None,
             crowd: 0,
             worst: (0, warp),
-            latest_warp: None,
+            margin: Margin::default(),
+            in_warp: [0; 2],
         });
         tallies.len() - 1
     });
@@ -103,14 +113,14 @@ pub fn record(
     let add = |sum: &mut f64, amount: u32| *sum += weight * f64::from(amount);
 
     // What only a late turn of a loop reaches still counts once in each warp.
-    let is_first = tally.latest_warp.replace(warp) != Some(warp);
-    if !request.is_extra || is_first {
+    if !request.is_extra || tally.in_warp[0] == 0 {
+        tally.in_warp = [tally.in_warp[0] + 1, tally.in_warp[1] + u64::from(cost.high)];
         tally.requests += weight;
         add(&mut tally.high, cost.high);
         add(&mut tally.ideal, cost.ideal);
         add(&mut tally.ideal_low, cost.ideal_low);
         add(&mut tally.ideal_high, cost.ideal_high);
-        if excess > tally.worst.0 {
+        if (excess, tally.worst.1) > (tally.worst.0, warp) {
             tally.worst = (excess, warp);
         }
     }
@@ -168,6 +178,8 @@ impl Tally {
         self.sure_high += other.sure_high;
         self.sure_excess += other.sure_excess;
         self.sure_ideal += other.sure_ideal;
+        self.margin.requests += other.margin.requests;
+        self.margin.cost += other.margin.cost;
         self.widen(other.unsure_range);
         self.doubt = self.doubt.or(other.doubt);
         self.open_branch = self.open_branch.or(other.open_branch);
@@ -178,10 +190,30 @@ impl Tally {
         }
     }
 
+    /// The least and the most requests.
+    pub fn request_range(&self) -> (u64, u64) {
+        let margin = self.margin.requests;
+        ((self.sure_requests - margin) as u64, (self.requests + margin).ceil() as u64)
+    }
+
+    /// The least and the most that all of them cost.
+    pub fn cost_range(&self) -> (f64, f64) {
+        let margin = self.margin.cost.ceil();
+        ((self.sure_low - margin).max(0.0), self.high + margin)
+    }
+
     /// The least and the most that the mean cost of a request can be, whichever requests happen.
     pub fn mean(&self) -> (f64, f64) {
-        let sure = (self.sure_requests > 0.0)
-            .then(|| (self.sure_low / self.sure_requests, self.sure_high / self.sure_requests));
+        // What the margin on the requests doesn't explain of that on their cost is in the mean.
+        let slack =
+            (self.margin.cost - self.margin.requests * self.high / self.requests) / self.requests;
+        let slack = if slack > 1e-6 { slack } else { 0.0 };
+        let sure = (self.sure_requests > 0.0).then(|| {
+            (
+                (self.sure_low / self.sure_requests - slack).max(0.0),
+                self.sure_high / self.sure_requests + slack,
+            )
+        });
         let unsure = self.unsure_range.map(|(low, high)| (f64::from(low), f64::from(high)));
         [sure, unsure]
             .into_iter()

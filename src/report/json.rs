@@ -27,7 +27,8 @@ struct Report<'a> {
 struct Kernel<'a> {
     name: &'a str,
     display_name: &'a str,
-    launch: Launch<'a>,
+    launch: Launch,
+    arguments: Vec<Argument<'a>>,
     assumptions: Vec<String>,
     warps: Warps,
     accesses: Vec<Access<'a>>,
@@ -39,10 +40,9 @@ struct Kernel<'a> {
 }
 
 #[derive(Serialize)]
-struct Launch<'a> {
+struct Launch {
     grid: [u32; 3],
     block: [u32; 3],
-    arguments: Vec<Argument<'a>>,
 }
 
 #[derive(Serialize)]
@@ -217,11 +217,8 @@ fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport) -> Kernel<'a
     Kernel {
         name: &kernel.symbol,
         display_name: &kernel.display_name,
-        launch: Launch {
-            grid: costs.grid,
-            block: costs.block,
-            arguments: costs.settings.iter().filter_map(argument).collect(),
-        },
+        launch: Launch { grid: costs.grid, block: costs.block },
+        arguments: costs.settings.iter().filter_map(argument).collect(),
         assumptions: costs.assumptions(),
         warps: Warps {
             run: costs.warps_run,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::text::table;
 use super::{FileReport, KernelReport};
-use crate::inspection::Provenance;
+use crate::inspection::{Provenance, Rule};
 use crate::text::{counted, printable};
 
 /// For each warp, since launches that are guessed cannot be compared whole.
@@ -27,8 +27,14 @@ pub fn render(files: &[FileReport]) -> String {
         );
         let is_guessed =
             costs.settings.iter().any(|setting| setting.provenance == Provenance::Guess);
+        let is_analysed = costs.findings.iter().all(|own| own.rule != Rule::NotAnalysed);
         vec![
-            if excess.is_empty() { "none".to_owned() } else { excess.join(", ") },
+            match (&excess[..], is_analysed) {
+                ([], true) => "none".to_owned(),
+                ([], false) => "not analysed".to_owned(),
+                (_, true) => excess.join(", "),
+                (_, false) => format!("{}, the rest not analysed", excess.join(", ")),
+            },
             kernel.short_name.clone(),
             build.file.display().to_string(),
             build.arch.to_string(),

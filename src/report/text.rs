@@ -112,14 +112,14 @@ pub(super) fn access_row(access: &Access) -> Vec<String> {
 
 fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
     let footprint = total.footprint.map_or(String::new(), |footprint| footprint.to_string());
-    let (cost, excess) = (total.cost.to_string() + total.or_more(), total.excess.to_string());
+    let sum = |range: Range| range.to_string() + total.or_more();
     vec![
         name,
         costs.label_of(total),
-        grouped(total.requests),
-        cost,
-        total.ideal_range.to_string(),
-        excess,
+        grouped(total.requests) + total.or_more(),
+        sum(total.cost),
+        sum(total.ideal_range),
+        sum(total.excess),
         total.unit.to_string(),
         footprint,
     ]

@@ -118,9 +118,12 @@ fn lines_panes_findings_launches_and_reports_go_to_the_clipboard_and_not_to_the_
     let scratch = Scratch::new();
     let source = "__global__ void other() {}\n__global__ void k(float* p, int n) {\n\tp[threadIdx.x * n] = 1; // \x1b[2J\n}\n";
     let file = scratch.file("k.cu", source);
-    let mut terminal = Terminal::with(&file, (160, 40), &["--kernel=k", "--block=64"], |command| {
-        command.env("TMPDIR", scratch.path(""))
-    });
+    let mut terminal = Terminal::with(
+        &file,
+        (160, 40),
+        &["--kernel=k", "--block=64", "--arg=n=1024"],
+        |command| command.env("TMPDIR", scratch.path("")),
+    );
     terminal.wait_for("uncoalesced");
     assert!(terminal.copied_by("y").starts_with("st.global.b32 [%rd"));
     assert!(terminal.copied_by("F").starts_with("k.cu:3:21: warning: uncoalesced\n"));

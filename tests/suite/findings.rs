@@ -229,7 +229,7 @@ fn what_the_hardware_or_ptxas_handles_is_no_finding() {
 #[test]
 fn a_guess_is_owned_up_to_and_allow_silences_a_rule() {
     let scratch = Scratch::new();
-    let source = "__global__ void k(float* p, int n) { p[threadIdx.x * n] = 0; }\n";
+    let source = "__global__ void k(float* p, int n) { p[threadIdx.x * n + blockIdx.x] = 0; }\n";
     let (file, allowing) = (
         scratch.file("k.cu", source),
         scratch.file("a.cu", format!("{source}// ptxwatch(k): --allow uncoalesced")),
@@ -240,7 +240,7 @@ fn a_guess_is_owned_up_to_and_allow_silences_a_rule() {
             .unwrap()
             .contains("guess")
     );
-    assert!(text(&mut ptxwatch("report", &file, &[])).contains("k.cu:1:57: warning: uncoalesced"));
+    assert!(text(&mut ptxwatch("report", &file, &[])).contains("k.cu:1:70: warning: uncoalesced"));
     for report in [report(&file, &["--allow=uncoalesced"]), report(&allowing, &[])] {
         assert_eq!(words(&report["kernels"][0], "uncoalesced"), None);
     }

@@ -108,7 +108,7 @@ fn totals_group_unrolled_copies_and_rank_by_excess() {
 }
 
 #[test]
-fn sampled_totals_are_within_two_percent_of_all_warps() {
+fn sampled_totals_are_within_half_a_percent_of_all_warps() {
     let scratch = Scratch::new();
     let triangle = "// ptxwatch: --block 16,16 --grid 200,200\n__global__ void k(float* p) {\n\
                     int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y; if (x < y) p[y * 3201 + x] = 1; }";
@@ -123,7 +123,7 @@ fn sampled_totals_are_within_two_percent_of_all_warps() {
             sampled_kernels += usize::from(sampled["warps"]["run"] != all["warps"]["run"]);
             for (sampled, all) in items(&sampled["totals"]).iter().zip(items(&all["totals"])) {
                 let error = number(&sampled["cost"]["high"]) / number(&all["cost"]["high"]) - 1.0;
-                assert!(error.abs() < 0.02, "{}: {error}", file.display());
+                assert!(error.abs() < 0.005, "{}: {error}", file.display());
             }
         }
     }

@@ -33,6 +33,7 @@ pub struct Kernel {
     #[serde(default)]
     pub display_name: String,
     pub launch: Option<Launch>,
+    arguments: Option<Vec<Argument>>,
     #[serde(default)]
     pub assumptions: Vec<String>,
     #[serde(default)]
@@ -45,7 +46,6 @@ pub struct Kernel {
 pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    pub arguments: Option<Vec<Argument>>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -121,12 +121,12 @@ impl Kernel {
                 text.strip_prefix("argument ")?.strip_suffix(" is a guess")?.split_once(" = ")?;
             Some(Argument { name: name.to_owned(), value: value.to_owned(), guessed: true })
         };
-        let recorded = self.launch.as_ref().and_then(|launch| launch.arguments.clone());
+        let recorded = self.arguments.clone();
         recorded.unwrap_or_else(|| self.assumptions.iter().filter_map(guess).collect())
     }
 
     pub fn records_arguments(&self) -> bool {
-        self.launch.as_ref().is_some_and(|launch| launch.arguments.is_some())
+        self.arguments.is_some()
     }
 
     /// Whether its writer counted such an instruction as we do.

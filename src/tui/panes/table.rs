@@ -91,9 +91,10 @@ const COLUMNS: &[Column] = &[
         let least: u64 =
             total.accesses.iter().map(|&index| costs.accesses[index].requests_low).sum();
         Span::raw(format!(
-            "{}{}",
+            "{}{}{}",
             if least < total.requests { "~" } else { "" },
-            grouped(total.requests)
+            grouped(total.requests),
+            total.or_more()
         ))
     }),
     column("cost", true, 9, |_, costs, total, theme| {
@@ -109,7 +110,9 @@ const COLUMNS: &[Column] = &[
     column("unit", false, 3, |_, _, total, theme| {
         Span::styled(total.unit.to_string(), theme.ui.faint)
     }),
-    column("excess", true, 2, |_, _, total, _| Span::raw(total.excess.to_string())),
+    column("excess", true, 2, |_, _, total, _| {
+        Span::raw(total.excess.to_string() + total.or_more())
+    }),
     column("distinct/warp", true, 1, |_, _, total, _| {
         Span::raw(total.footprint.map_or(String::new(), |range| range.to_string()))
     }),

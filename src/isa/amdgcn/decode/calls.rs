@@ -3,7 +3,7 @@
 use super::{ARGUMENT_REGISTERS, Decoder, Symbol};
 use crate::isa::amdgcn::operand::Operand;
 use crate::isa::amdgcn::syntax::{Function, Module};
-use crate::isa::{End, Func, Op, Relation, Ty, address};
+use crate::isa::{Address, Direction, End, Func, Op, Relation, Shape, Space, Ty, ZERO, address};
 
 /// Results come back in this many vector registers, at the most.
 const RESULT_REGISTERS: u32 = ARGUMENT_REGISTERS + 1;
@@ -91,6 +91,11 @@ impl<'m> Decoder<'m> {
         let is_pure = name.is_some_and(|name| {
             name.starts_with("__ocml_") && !WITH_POINTER.iter().any(|part| name.contains(part))
         });
+        let is_library = name.is_some_and(|name| name.starts_with("__oc"));
+        if !is_library && (name.is_some() || self.address_taken.is_empty()) {
+            let at = Address { space: Some(Space::Unknown), base: ZERO, offset: 0 };
+            self.access(Direction::Store, at, 0, Shape::UNSEEN_CALL, ZERO);
+        }
         if !is_pure {
             self.push(Op::ForgetLocals);
         }

@@ -125,11 +125,13 @@ impl<'m> Decoder<'m> {
         let (target, arguments) =
             (&instruction.operands[position], list(instruction.operands.get(position + 1)));
 
+        let mut has_candidates = false;
         if let Some(pointer) = self.register(target) {
             let mut callees = self.module.address_taken();
             callees.retain(|f| {
                 (f.parameters.len(), f.results.len()) == (arguments.len(), results.len())
             });
+            has_candidates = !callees.is_empty();
             for callee in callees {
                 let index = self.module.functions.iter().position(|f| f.symbol == callee.symbol)?;
                 let entry = self.new_block(End::Exit);
@@ -147,7 +149,7 @@ impl<'m> Decoder<'m> {
         }
         let name = target.as_name()?;
         let is_library = name.starts_with("__nv_") || ["vprintf", "malloc", "free"].contains(&name);
-        if !is_library && self.register(target).is_none() {
+        if !is_library && !has_candidates {
             self.note_missing_body(arguments);
         }
         self.call_unseen(arguments, results, name.starts_with("__nv_"));
@@ -184,8 +186,7 @@ impl<'m> Decoder<'m> {
     /// A row for a call that may hand a pointer to a function of another module.
     fn note_missing_body(&mut self, arguments: &'m [Operand]) {
         if arguments.iter().flat_map(|own| self.passed_values(own)).any(|(_, bits)| bits == 64) {
-            let why = "the function has no body here, so its accesses are not counted";
-            self.hidden(Direction::Store, Space::Unknown, 0, Shape::Hidden { most: 0, why });
+            self.hidden(Direction::Store, Space::Unknown, 0, Shape::UNSEEN_CALL);
         }
     }
 

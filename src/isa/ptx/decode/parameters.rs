@@ -276,6 +276,7 @@ impl<'m> Decoder<'m> {
         let mut argument = typed.unwrap_or(Argument::new(position, None, declared.element));
         argument.is_pointer =
             (argument.is_pointer || declared.is_pointer) && !declared.points_to_shared;
+        argument.is_shared_offset = declared.points_to_shared;
         argument
     }
 
