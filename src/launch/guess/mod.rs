@@ -226,14 +226,14 @@ impl<'a> Guesser<'a> {
         launch
     }
 
-    /// Caps `suspects` at each of `sizes` in turn, until a trial is good.
+    /// Caps `suspects` at each of `sizes` in turn, until a trial is good or they have run out.
     fn shrink(
         &mut self,
         from: &Trial,
         suspects: &[usize],
         sizes: &[u64],
         is_good: impl Fn(&Trial) -> bool,
-    ) -> Result<Trial, Trial> {
+    ) -> Trial {
         let mut trial = from.clone();
         for &size in sizes {
             let mut launch = trial.launch.clone();
@@ -244,19 +244,19 @@ impl<'a> Guesser<'a> {
                 trial = self.trials.run(launch);
             }
         }
-        if is_good(&trial) { Ok(trial) } else { Err(trial) }
+        trial
     }
 
     /// Nested loops can make the usual size far too much.
     fn shorten_loops(&mut self, trial: Trial) -> Trial {
         let bounds = self.open_sizes(&self.dependence.loop_bounds());
-        match self.shrink(&trial, &bounds, &[128, 32, 16, 8, 4, 2], |own| !own.is_cut_short) {
-            Err(_) if self.trials.be_patient() => {
-                let again = self.trials.run(trial.launch);
-                self.shorten_loops(again)
-            }
-            Ok(shortest) | Err(shortest) => shortest,
+        let shortest =
+            self.shrink(&trial, &bounds, &[128, 32, 16, 8, 4, 2], |own| !own.is_cut_short);
+        if shortest.is_cut_short && self.trials.be_patient() {
+            let again = self.trials.run(trial.launch);
+            return self.shorten_loops(again);
         }
+        shortest
     }
 
     /// A size that indexes an array is no larger than the array.
@@ -266,9 +266,9 @@ impl<'a> Guesser<'a> {
             |own: &Trial| own.overrun.is_none() && own.reached() >= trial.reached().div_ceil(2);
         let in_address = self.dependence.of_addresses(|own| own == site);
         for suspects in [in_address.clone(), &in_address | &self.dependence.loop_bounds()] {
-            if let Ok(inside) =
-                self.shrink(&trial, &self.open_sizes(&suspects), &[256, 64, 32, 16, 8, 4], is_good)
-            {
+            let suspects = self.open_sizes(&suspects);
+            let inside = self.shrink(&trial, &suspects, &[256, 64, 32, 16, 8, 4], is_good);
+            if is_good(&inside) {
                 return inside;
             }
         }

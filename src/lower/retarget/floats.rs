@@ -32,7 +32,7 @@ impl Body<'_> {
                 let exponent = self.exponent(a)?;
                 let limits = [i32::MIN, i32::MAX].map(|limit| constant(&exponent.ty, limit.into()));
                 let formula = "select(fcmp_oeq(a, 0), b, select(fcmp_olt(@fabs(a), inf), d, c))";
-                self.formula(formula, &[&[a.clone()], &limits[..], &[exponent]].concat())
+                self.formula(formula, &[std::slice::from_ref(a), &limits[..], &[exponent]].concat())
             }
             ("logb", [a]) => {
                 let exponent = self.exponent(a)?;
