@@ -6,7 +6,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Pipeline};
+use super::{Finding, Pipeline, Rule};
 use crate::arch::Hardware;
 pub use crate::cost::Unit;
 use crate::diagnostic::Place;
@@ -173,6 +173,10 @@ impl Costs {
             )
         };
         self.by_unit.iter().map(describe).collect()
+    }
+
+    pub fn is_analysed(&self) -> bool {
+        self.findings.iter().all(|own| own.rule != Rule::NotAnalysed)
     }
 
     pub fn warp(&self) -> &'static str {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::text::table;
 use super::{FileReport, KernelReport};
-use crate::inspection::{Provenance, Rule};
+use crate::inspection::Provenance;
 use crate::text::{counted, printable};
 
 /// For each warp, since launches that are guessed cannot be compared whole.
@@ -27,9 +27,8 @@ pub fn render(files: &[FileReport]) -> String {
         );
         let is_guessed =
             costs.settings.iter().any(|setting| setting.provenance == Provenance::Guess);
-        let is_analysed = costs.findings.iter().all(|own| own.rule != Rule::NotAnalysed);
         vec![
-            match (&excess[..], is_analysed) {
+            match (&excess[..], costs.is_analysed()) {
                 ([], true) => "none".to_owned(),
                 ([], false) => "not analysed".to_owned(),
                 (_, true) => excess.join(", "),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::*;
+use crate::terminal::Terminal;
 
 fn findings<'k>(kernel: &'k Value, id: &str) -> Vec<(&'k str, &'k str)> {
     let words =
@@ -57,6 +58,7 @@ fn guesses_get_past_the_guards_with_each_compiler_and_vendor() {
                 kernel["assumptions"]
             );
             assert_eq!(kernel["warps"]["truncated"], false);
+            assert!(!kernel["assumptions"].to_string().contains("step = 0"), "{target}");
         }
     }
 }
@@ -203,6 +205,14 @@ fn a_kernel_that_is_unreached_or_cut_short_says_so_in_check_too() {
         kernel_of("k.cu", "__global__ void k(float* p) { p[threadIdx.x] = 1; }", &[])["findings"],
         json!([])
     );
+}
+
+#[test]
+fn the_screen_says_that_a_kernel_was_not_analysed() {
+    let scratch = Scratch::new();
+    let source = "__global__ void k(float* p, int n) { p[0] = 1; if (threadIdx.x < n) p[n] += 1; }";
+    Terminal::watch(&scratch.file("k.cu", source), (80, 24), &["--arg=n=0"])
+        .wait_for("not all analysed");
 }
 
 const PTX: &str = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n";

@@ -278,7 +278,7 @@ impl<'a> Guesser<'a> {
     /// The caller nearly always passes 1 as the stride that neighbouring lanes step by.
     fn tighten_strides(&mut self, mut best: Trial) -> Trial {
         let wasteful = self.dependence.of_addresses(|site| best.visits[site].waste() > 1.0);
-        for index in self.open_sizes(&(&wasteful & &self.dependence.innermost_strides())) {
+        for index in self.open_sizes(&(&wasteful & &self.dependence.factors().innermost)) {
             let trial = self.trials.run(Change::Argument(index, 1).applied(&best.launch));
             if trial.is_as_sound_as(&best)
                 && trial.lanes() >= best.lanes()
@@ -292,7 +292,7 @@ impl<'a> Guesser<'a> {
 
     /// Other values that the caller might as well pass: first those that move the addresses of `sites`.
     pub fn alternatives(&mut self, launch: &Launch, sites: &[usize]) -> Vec<Change> {
-        let (switches, strides) = (self.dependence.switches(), self.dependence.innermost_strides());
+        let (switches, strides) = (self.dependence.switches(), self.dependence.factors().innermost);
         let moving = self.moving(sites);
         let mut knobs = self.knobs();
         knobs.sort_by_key(|knob| match knob {

@@ -13,6 +13,15 @@ pub struct Dependence<'p> {
     constants: Vec<Option<u64>>,
 }
 
+/// The arguments that multiply an index.
+pub struct Factors {
+    /// Those that may be the distance between neighbouring elements, since none is the pitch of rows
+    /// that another index steps along.
+    pub innermost: BTreeSet<usize>,
+    /// Those that multiply or divide one by themselves, so that 0 would put all lanes in one place.
+    pub never_zero: BTreeSet<usize>,
+}
+
 /// An index as a sum: what varies in it, and what that is multiplied by.
 #[derive(Clone, Default, PartialEq)]
 struct Terms {
@@ -152,9 +161,8 @@ impl<'p> Dependence<'p> {
         (0..self.program.arguments.len()).filter(|index| !others.contains(index)).collect()
     }
 
-    /// The arguments that may be the distance between neighbouring elements. Such a one multiplies an
-    /// index, and is never the pitch of rows that another index steps along.
-    pub fn innermost_strides(&self) -> BTreeSet<usize> {
+    pub fn factors(&self) -> Factors {
+        let mut never_zero = BTreeSet::new();
         let mut terms = vec![Terms::default(); self.program.registers];
         let (mut strides, mut pitches) = (BTreeSet::new(), BTreeSet::new());
         // The second pass adds what comes around a loop.
@@ -190,6 +198,14 @@ impl<'p> Dependence<'p> {
                 },
                 _ => index,
             };
+            let alone = match step.op {
+                Op::Compute { func: Func::Mul | Func::MulWide, .. } => &new.factors,
+                Op::Compute { func: Func::Div | Func::Rem, from: [_, by, _], .. } => {
+                    &of(by).uniform
+                }
+                _ => &BTreeSet::new(),
+            };
+            never_zero.extend(alone.first().filter(|_| alone.len() == 1));
             let Some(to) = step.written() else { continue };
             // A counter is written before its loop and in it.
             if self.writers[to as usize].len() > 1 && self.is_counter(to) {
@@ -199,7 +215,7 @@ impl<'p> Dependence<'p> {
             }
             terms[to as usize] = new.with(of(to));
         }
-        &strides - &pitches
+        Factors { innermost: &strides - &pitches, never_zero }
     }
 
     /// Whether a register goes up or down by a constant.

@@ -64,11 +64,19 @@ impl Guesser<'_> {
             .dependence
             .arguments(conditions.chain(self.program.steps().filter_map(|own| own.guard)));
         knobs.retain(|knob| !matches!(knob, Knob::Argument(index) if !deciding.contains(index)));
+        let (arguments, never_zero) =
+            (&self.program.arguments, self.dependence.factors().never_zero);
+        let is_plausible = |change: &Change| match *change {
+            Change::Argument(index, bits) if never_zero.contains(&index) => {
+                arguments[index].ty.sign_extend(bits) as i64 > 0
+            }
+            _ => true,
+        };
         let mut failed: Vec<Change> = Vec::new();
         while failed.len() < MOST_FAILURES && !self.trials.are_spent() {
             let changes = |launch: &Launch| {
                 let all = knobs.iter().flat_map(|&knob| self.changes(knob, launch, &thresholds));
-                all.filter(|change| !failed.contains(change)).collect()
+                all.filter(|change| is_plausible(change) && !failed.contains(change)).collect()
             };
             let Some((launch, first)) = propose(sketch, &best, changes) else { break };
             let trial = self.trials.run(launch);

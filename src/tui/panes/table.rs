@@ -244,5 +244,6 @@ fn footnote(app: &App, costs: &Costs) -> String {
         None if costs.is_provisional => " · refining…".to_owned(),
         None => String::new(),
     };
-    format!("by {grouping} · {footprint}{}{progress}", costs.coverage())
+    let gap = if costs.is_analysed() || costs.is_cut_short { "" } else { " · not all analysed" };
+    format!("by {grouping} · {footprint}{}{gap}{progress}", costs.coverage())
 }
