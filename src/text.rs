@@ -62,6 +62,11 @@ pub fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").replace(is_command, "\u{fffd}")
 }
 
+/// A path on one line, so that it cannot forge another line of output.
+pub fn name(path: &Path) -> String {
+    path.to_string_lossy().replace('\n', "\u{fffd}")
+}
+
 fn with_commands_as(text: &str, escape: impl Fn(char) -> String) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {

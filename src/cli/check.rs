@@ -43,7 +43,10 @@ pub fn run(
             None => verdicts.extend(file.verdicts().filter(Verdict::fails)),
             Some(Ok(comparison)) => {
                 for remark in comparison.remarks {
-                    super::complain(&format!("{}: note: {remark}", file.build.file.display()));
+                    super::complain(&format!(
+                        "{}: note: {remark}",
+                        crate::text::name(&file.build.file)
+                    ));
                 }
                 verdicts.extend(comparison.regressions);
             }

@@ -51,7 +51,8 @@ impl Candidate {
     fn is_gpu_code(&self) -> bool {
         static MARK: LazyLock<Regex> = LazyLock::new(|| {
             let of_c = r"__global__|__device__|__kernel |threadIdx|blockIdx|sycl::|omp target";
-            let of_others = r#"@[\w.]*(?:jit|kernel)|(?:ptx|gpu)-kernel"|#\[kernel|gpu\.func"#;
+            let of_others =
+                r#"(?m:^\s*@[\w.]*(?:jit|kernel)\b)|(?:ptx|gpu)-kernel"|#\[kernel|gpu\.func"#;
             Regex::new(&format!("{of_c}|{of_others}")).expect("the pattern is valid")
         });
         GPU_EXTENSIONS.contains(&self.extension.as_str()) || MARK.is_match(&self.text)
@@ -107,13 +108,13 @@ pub fn of_build<'p>(
     });
     let is_source = |file: &Candidate| {
         let is_near = || near.iter().any(|folder| file.real.starts_with(folder));
-        // A compiler also lists a file that `__has_include` only asked about.
-        let is_included = !file.is_script() && included.contains(&file.real);
+        // This proves little: a compiler also lists a file that `__has_include` only asked about.
+        let is_listed = !file.is_script() && included.contains(&file.real);
         file.has_source_extension()
             && if file.is_gpu_code() {
-                is_included || is_near() || file.defines(&symbols)
+                is_listed || is_near() || file.defines(&symbols)
             } else {
-                !file.is_script() && (is_included || is_near()) && file.defines(&symbols)
+                !file.is_script() && is_near() && file.defines(&symbols)
             }
     };
 
@@ -132,7 +133,7 @@ pub fn of_build<'p>(
                 place: Place::new(&request.file, 0, 0),
                 message: format!(
                     "its lines refer to {}, which is not plainly a kernel's source and is not shown",
-                    path.display()
+                    text::name(path)
                 ),
             });
         }

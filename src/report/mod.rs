@@ -116,7 +116,7 @@ impl FileReport {
         let build = &self.build;
         format!(
             "{} · {} · {} · {}",
-            build.file.display(),
+            crate::text::name(&build.file),
             build.arch,
             build.compiler,
             build.pipeline

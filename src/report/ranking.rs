@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::text::table;
 use super::{FileReport, KernelReport};
 use crate::inspection::Provenance;
-use crate::text::{counted, printable};
+use crate::text::{counted, name, printable};
 
 /// For each warp, since launches that are guessed cannot be compared whole.
 fn certain_excess(report: &KernelReport) -> f64 {
@@ -35,7 +35,7 @@ pub fn render(files: &[FileReport]) -> String {
                 (_, false) => format!("{}, the rest not analysed", excess.join(", ")),
             },
             kernel.short_name.clone(),
-            build.file.display().to_string(),
+            name(&build.file),
             build.arch.to_string(),
             if is_guessed { "guessed" } else { "known" }.to_owned(),
             Vec::from_iter(warnings).join(", "),

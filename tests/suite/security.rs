@@ -126,9 +126,10 @@ fn an_odd_but_honest_name_opens_with_its_headers_and_keeps_its_name_in_errors() 
         assert_opens(&scratch, name);
 
         scratch.file(name, source.replace("= 1", "= oops"));
+        let place = format!("{name}:2").replace('\n', "\u{fffd}");
         for compiler in [CLANG_22, NVCC] {
             let said = run(&scratch, &mut ptxwatch("report", name.as_ref(), &[compiler])).stderr;
-            assert!(said.starts_with(format!("{name}:2").as_bytes()), "{}", said.escape_ascii());
+            assert!(said.starts_with(place.as_bytes()), "{}", said.escape_ascii());
         }
 
         // A kernel in a header links to the header's real name.
@@ -223,6 +224,8 @@ fn a_file_that_is_not_the_kernels_source_is_named_and_not_shown() {
         key,
         scratch.file("pull/settings.py", format!("def main(): return '{SECRET}'")),
         scratch.file("pull/passwords.h", format!("#define PASSWORD {SECRET}")),
+        scratch.file("private/server.c", format!("int main() {{ return {SECRET}; }}")),
+        scratch.file("private/deploy.py", format!("# a@vger.kernel.org\ndef main(): '{SECRET}'")),
         scratch.file("private/other.cu", format!("__global__ void {SECRET}() {{}}")),
         scratch.path("pull/link.cu"),
         scratch.path("pull/pipe.cu"),
@@ -238,9 +241,10 @@ fn a_file_that_is_not_the_kernels_source_is_named_and_not_shown() {
             );
         }
     }
-    for path in &named[..3] {
+    for path in &named[..5] {
         let name = path.display();
-        let source = format!("#if __has_include(\"{name}\")\n#endif\n#line 1 \"{name}\"{KERNEL}");
+        let kernel = "__global__ void k_4main(float* p) { p[threadIdx.x] = 1; }";
+        let source = format!("#if __has_include(\"{name}\")\n#endif\n#line 1 \"{name}\"\n{kernel}");
         let file = scratch.file("pull/k.cu", source);
         assert!(posted(&file).iter().all(|report| !report.contains(SECRET)), "{name}");
         let said = ptxwatch("report", &file, &[]).output().unwrap().stderr;
@@ -293,4 +297,16 @@ fn escapes_and_bidirectional_overrides_reach_no_output() {
         screen.contains("visible") && screen.contains("a warp")
     });
     assert!(!String::from_utf8_lossy(&terminal.bytes).contains(&COMMANDS[1..]));
+}
+
+#[test]
+fn a_line_break_in_a_name_forges_no_line_of_output() {
+    let scratch = Scratch::new();
+    let file = scratch
+        .file("a\n::error::forged\n.cu", "__global__ void k(float* p) { p[threadIdx.x * 8] = 1; }");
+    for (command, path) in [("check", &file), ("report", &file), ("report", &scratch.path(""))] {
+        let ended = ptxwatch(command, path, &[]).output().unwrap();
+        let printed = String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap();
+        assert!(printed.contains("forged") && !printed.contains("\n::error"), "{printed}");
+    }
 }
