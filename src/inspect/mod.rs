@@ -45,6 +45,10 @@ impl Inspector {
         &self.memory.project_flags
     }
 
+    pub fn project_files(&self) -> &[std::path::PathBuf] {
+        &self.memory.project_files
+    }
+
     pub fn compile(
         &mut self,
         request: &Request,

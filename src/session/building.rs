@@ -112,6 +112,7 @@ impl Save {
 
     fn with_header_places(&self, mut files: Vec<PathBuf>, inspector: &Inspector) -> Vec<PathBuf> {
         files.extend(inputs::header_places(&self.request, inspector.project_flags()));
+        files.extend_from_slice(inspector.project_files());
         files
     }
 

@@ -38,8 +38,10 @@ fn search_folders(flags: &[OsString]) -> Vec<PathBuf> {
 /// found first. `of_project` are the flags from the file's build database.
 pub fn header_places(request: &Request, of_project: &[OsString]) -> BTreeSet<PathBuf> {
     static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)#[ \t]*include[ \t]*(["<])([^">\n]{1,4096})[">]"#)
-            .expect("the pattern is valid")
+        Regex::new(
+            r#"(?-u)(?:#[ \t]*include|__has_include[ \t]*\()[ \t]*(["<])([^">\n]{1,4096})[">]"#,
+        )
+        .expect("the pattern is valid")
     });
     let mut places = BTreeSet::new();
     let Ok(Language::Cuda | Language::Hip | Language::OpenCl | Language::Sycl) = request.language()

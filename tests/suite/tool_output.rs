@@ -177,6 +177,7 @@ fn a_databases_lists_and_response_files_are_read() {
         ("nvcc -DA=2,B=2 -c k.cu", 16.0),
         ("clang++ @outer.rsp -c k.cu", 12.0),
         ("nvcc -DA=1 --options-file=b.rsp,b.rsp -c k.cu", 12.0),
+        ("clang++ -DA=1 @b.rsp -UB @b.rsp -c k.cu", 12.0),
         ("clang++ '-DA=(0,1)' -DB=1 -c k.cu", 4.0),
     ] {
         database(&scratch, "compile_commands.json", command);
@@ -187,6 +188,21 @@ fn a_databases_lists_and_response_files_are_read() {
     database(&scratch, "compile_commands.json", "nvcc @gone.rsp k.cu");
     let said = refusal(&mut ptxwatch("report", &file, &[]));
     assert!(said.contains("gone.rsp: warning: its flags are not used"), "{said}");
+}
+
+#[test]
+fn nvcc_takes_relative_folders_from_lists_and_from_the_environment() {
+    let scratch = Scratch::new();
+    scratch.file("inc/stride.h", "#define STRIDE 2\n");
+    scratch.file("k.cu", format!("#include <stride.h>\n{KERNEL}"));
+    for (flag, variable) in [
+        ("-Inone,inc", None),
+        (NVCC, Some(("CPATH", "inc"))),
+        (NVCC, Some(("NVCC_APPEND_FLAGS", "-Iinc"))),
+    ] {
+        let mut command = ptxwatch("report --format json", "k.cu".as_ref(), &[NVCC, flag]);
+        assert_eq!(sectors(&json(command.envs(variable).current_dir(scratch.path("")))), 8.0);
+    }
 }
 
 #[test]

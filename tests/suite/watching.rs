@@ -182,6 +182,24 @@ fn a_header_that_appears_or_shadows_another_is_seen() {
 }
 
 #[test]
+fn a_new_database_its_response_file_and_a_header_that_is_asked_about_are_seen() {
+    let scratch = Scratch::new();
+    let source = "#if __has_include(\"wide.h\")\n#undef STRIDE\n#define STRIDE 8\n#endif
+        __global__ void k(float* p) { p[threadIdx.x * STRIDE] = 1; }";
+    let mut terminal = Terminal::watch(&scratch.file("k.cu", source), (120, 30), &[]);
+    terminal.wait_for("undeclared identifier");
+    scratch.file("flags.rsp", "-DSTRIDE=]");
+    let entry =
+        serde_json::json!([{"directory": ".", "file": "k.cu", "command": "nvcc @flags.rsp"}]);
+    scratch.file("compile_commands.json", entry.to_string());
+    terminal.wait_for("expected expression");
+    scratch.file("flags.rsp", "-DSTRIDE=2");
+    terminal.wait_for(" 8 sectors a warp");
+    scratch.file("wide.h", "");
+    terminal.wait_for(" 32 sectors a warp");
+}
+
+#[test]
 fn a_save_keeps_the_kernel_and_the_cursor() {
     let scratch = Scratch::new();
     let file = scratch.file("k.cu", sample("bodies.cu"));

@@ -1,6 +1,5 @@
 //! Finding a file's command in `compile_commands.json`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -27,9 +26,7 @@ struct Entry {
 pub fn find(file: &Path) -> Result<Project, Failure> {
     let mut project = Project::default();
     let Ok(real) = file.canonicalize() else { return Ok(project) };
-    let places =
-        real.ancestors().skip(1).flat_map(|folder| [folder.to_owned(), folder.join("build")]);
-    for database in places.map(|folder| folder.join(DATABASE_NAME)).filter(|path| path.is_file()) {
+    for database in places(&real).filter(|path| path.is_file()) {
         let folder_of = |directory: &Path| database.with_file_name("").join(directory);
         let is_ours = |directory: &Path, file: &Path| {
             folder_of(directory).join(file).canonicalize().is_ok_and(|path| path == real)
@@ -74,20 +71,32 @@ pub fn find(file: &Path) -> Result<Project, Failure> {
     Ok(project)
 }
 
-/// Whether some `directory` and `file` in a database that doesn't parse lead to `real`.
+/// Whether an entry of a database that doesn't parse leads to `real`.
 fn seems_to_list(text: &str, real: &Path, is_ours: impl Fn(&Path, &Path) -> bool) -> bool {
     static FIELD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#""(directory|file)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid")
     });
-    let values = |key: &str| -> BTreeSet<PathBuf> {
+    let values = |key: &str| -> Vec<PathBuf> {
         let fields = FIELD.captures_iter(text).filter(|field| field[1] == *key);
         fields.filter_map(|field| serde_json::from_str(&field[2]).ok()).collect()
     };
-    let mut directories = values("directory");
-    if directories.is_empty() {
-        directories.insert(PathBuf::new());
-    }
-    let mut namesakes =
-        values("file").into_iter().filter(|file| file.file_name() == real.file_name());
-    namesakes.any(|file| directories.iter().any(|directory| is_ours(directory, &file)))
+    // Each entry has one of each.
+    let directories = values("directory").into_iter().chain(std::iter::repeat(PathBuf::new()));
+    let mut entries = directories.zip(values("file"));
+    entries
+        .any(|(directory, file)| file.file_name() == real.file_name() && is_ours(&directory, &file))
+}
+
+/// Where a database would be looked for, within the file's folder and the working folder.
+pub fn places_nearby(file: &Path) -> Vec<PathBuf> {
+    let (Ok(real), Ok(home)) = (file.canonicalize(), std::env::current_dir()) else {
+        return Vec::new();
+    };
+    let folder = real.with_file_name("");
+    places(&real).filter(|place| place.starts_with(&folder) || place.starts_with(&home)).collect()
+}
+
+fn places(real: &Path) -> impl Iterator<Item = PathBuf> {
+    let folders = real.ancestors().skip(1).flat_map(|own| [own.to_owned(), own.join("build")]);
+    folders.map(|folder| folder.join(DATABASE_NAME))
 }

@@ -22,6 +22,8 @@ pub struct Project {
     /// The databases and response files that all this depends on.
     pub files: Vec<PathBuf>,
     pub warnings: Vec<Diagnostic>,
+    /// The response files that are being read.
+    open: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -104,7 +106,9 @@ pub struct CommandLine<'a> {
 impl CommandLine<'_> {
     /// Another program, such as ccache, may come first.
     fn is_nvccs(&self) -> bool {
-        let programs = self.words.iter().take_while(|word| !word.starts_with(['-', '@']));
+        let is_of_env = self.words.first().is_some_and(|first| Path::new(first).ends_with("env"));
+        let programs =
+            self.words.iter().take_while(|word| is_of_env || !word.starts_with(['-', '@']));
         let mut names = programs.filter_map(|word| Path::new(word).file_name()?.to_str());
         names.any(|name| name.starts_with("nvcc") && !name.ends_with(".cu"))
     }
@@ -185,7 +189,7 @@ impl Project {
 
     /// We read it ourselves, so that its flags are sifted like the rest.
     fn take_file(&mut self, path: &Path, command: &CommandLine<'_>) {
-        if self.files.iter().any(|read| read == path) {
+        if self.open.iter().any(|read| read == path) {
             return;
         }
         let read = if self.files.len() < MOST_FILES {
@@ -197,7 +201,9 @@ impl Project {
         match read {
             Ok(written) => {
                 let words = self.words(&written, path);
+                self.open.push(path.to_owned());
                 self.take_words(&words, command);
+                self.open.pop();
             }
             Err(cause) => {
                 self.warn(Place::new(path, 0, 0), format!("its flags are not used: {cause}"))
@@ -227,6 +233,7 @@ mod tests {
             taken(r#"ccache /bin/nvcc -DA=2,B=2 '-DE=a\,b' '-DF="a,b"' -Ix,y"#),
             ["-DA=2", "-DB=2", "-DE=a,b", "-DF=\"a,b\"", "-I", "/b/x", "-I", "/b/y"]
         );
+        assert_eq!(taken("env -i nvcc -DA,B"), ["-DA", "-DB"]);
         assert_eq!(taken("clang++ -DA=a,b -Ix,y"), ["-DA=a,b", "-I", "/b/x,y"]);
     }
 

@@ -53,6 +53,8 @@ pub struct Memory {
     /// The vendor whose own headers the file last needed.
     needs_toolkit: Option<Vendor>,
     pub project_flags: Vec<OsString>,
+    /// The databases and response files that gave those, or would if they were there.
+    pub project_files: Vec<PathBuf>,
 }
 
 enum Compiler {
@@ -99,6 +101,7 @@ pub fn translate(
     let compiler = choose_compiler(request)?;
     let project = database::find(file)?;
     memory.project_flags.clone_from(&project.flags);
+    memory.project_files = [database::places_nearby(file), project.files.clone()].concat();
     let is_hip = request.language()? == Language::Hip;
     let prelude = prelude::install(scratch).map_err(|cause| {
         Failure::of_file(file, format!("cannot write the built-in headers: {cause}"))

@@ -1,7 +1,7 @@
 //! nvcc, which gives PTX and no IR.
 
 use std::ffi::OsString;
-use std::path::{Path, absolute};
+use std::path::{Path, PathBuf, absolute};
 
 use super::flags::macros_of_nvcc;
 use super::{Unit, clang};
@@ -13,6 +13,10 @@ use crate::text;
 use crate::tools::clang::Clang;
 use crate::tools::toolkit::Toolkit;
 use crate::tools::{Invocation, Tool, process};
+
+/// These hold flags or folders of the user's too.
+const FLAG_VARIABLES: [&str; 5] =
+    ["CPATH", "CPLUS_INCLUDE_PATH", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_CCBIN"];
 
 pub fn translate(nvcc: &Path, unit: &Unit<'_>, cancel: &Cancel) -> Result<Translated, Failure> {
     let file = &unit.request.file;
@@ -55,7 +59,8 @@ fn invocation(
     let mut nvcc = Invocation::new(Tool::Nvcc, nvcc);
     nvcc.temporary_dir(unit.scratch);
     // It looks for its own first header in the current folder. The user's flags may name files there.
-    if options.flags.is_empty() {
+    let is_set = |variable: &&str| std::env::var_os(variable).is_some();
+    if options.flags.is_empty() && !FLAG_VARIABLES.iter().any(is_set) {
         nvcc.current_dir(unit.scratch);
     }
     nvcc.args(["-x", "cu", "-ptx", "-Wno-deprecated-gpu-targets"]);
@@ -77,7 +82,11 @@ fn invocation(
     add("-MF", rule.into());
     flags.push("-MMD".into());
     let mut given = options.clone();
-    given.includes = options.includes.iter().flat_map(absolute).collect();
+    let folders = |list: &PathBuf| match list.to_str().filter(|_| !list.is_dir()) {
+        Some(list) => list.split(',').map(PathBuf::from).collect(),
+        None => vec![list.clone()],
+    };
+    given.includes = options.includes.iter().flat_map(folders).flat_map(absolute).collect();
     given.defines = options.defines.iter().flat_map(|list| macros_of_nvcc(list)).collect();
     flags.extend(given.preprocessor_flags(&unit.project.flags));
     nvcc.preprocessor_flags(&unit.scratch.join("flags"), &flags).map_err(fail)?;
