@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Evidence;
 use crate::arch::Vendor;
-use crate::inspection::{Access, Finding, Rule, Space};
+use crate::inspection::{Access, Direction, Finding, Rule, Space};
 use crate::isa::Op;
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
@@ -23,9 +23,12 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             source.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
         })
     };
+    let mut code = evidence.build.asm.within(&evidence.kernel.asm_lines);
+    let prints = !variables.is_empty() && code.any(|(_, line)| line.text.contains("vprintf"));
     variables.retain(|name, accesses| {
-        name.is_some_and(is_users)
-            || accesses.iter().any(|&index| evidence.costs.accesses[index].requests_low > 0)
+        let rows = || accesses.iter().map(|&index| &evidence.costs.accesses[index]);
+        let is_printed = prints && rows().all(|own| own.direction == Direction::Store);
+        name.is_some_and(is_users) || (!is_printed && rows().any(|own| own.requests_low > 0))
     });
     variables.into_iter().map(|(name, accesses)| finding(evidence, name, accesses)).collect()
 }

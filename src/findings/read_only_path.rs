@@ -2,7 +2,7 @@
 
 use super::Evidence;
 use super::evidence::Dialect;
-use crate::inspection::{Access, Direction, Finding, Rule, Space};
+use crate::inspection::{Access, Direction, Finding, Rule, Space, Total};
 use crate::isa::address::Buffer;
 
 pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
@@ -29,8 +29,14 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                 .skip(2)
                 .all(|modifier| modifier.ends_with(|c: char| c.is_ascii_digit()))
     };
-    let only_read =
-        evidence.costs.by_buffer.iter().filter(|total| total.accesses.iter().all(is_plain_load));
+    // A request whose lanes reach two buffers is in the total of only one.
+    let is_only_read = |total: &&Total| {
+        let reaches =
+            |own: &Access| total.buffer.as_ref().is_some_and(|name| own.buffers.contains(name));
+        total.accesses.iter().all(is_plain_load)
+            && accesses.iter().all(|own| own.direction == Direction::Load || !reaches(own))
+    };
+    let only_read = evidence.costs.by_buffer.iter().filter(is_only_read);
     let findings = only_read.filter_map(|total| {
         let Some(Buffer::Argument(argument)) =
             evidence.traces.buffers.get(&evidence.site(total.accesses[0]))

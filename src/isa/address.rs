@@ -66,6 +66,13 @@ pub fn parameter(address: u64) -> Option<(usize, u32)> {
     is_constant.then_some(((distance >> PARAMETER_BITS) as usize, distance as u16 as u32))
 }
 
+/// The same, for an address in AMD's argument segment.
+pub fn in_segment(program: &Program, address: u64) -> Option<(usize, u32)> {
+    let at = u32::try_from(address.checked_sub(SEGMENT)?).ok()?;
+    let position = program.parameter_offsets.iter().rposition(|&start| start <= at)?;
+    Some((position, at - program.parameter_offsets[position]))
+}
+
 /// The nearest region, so that an address just before a buffer still belongs to it.
 pub fn region(address: u64) -> u64 {
     address.wrapping_add(1 << (REGION_BITS - 1)) >> REGION_BITS

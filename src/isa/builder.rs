@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     Address, Argument, Block, BlockId, Direction, End, Func, Op, Program, Reg, Shape, Site,
-    Special, Step, Ty, ZERO,
+    Special, Step, Ty, ZERO, fields,
 };
 use crate::arch::Hardware;
 
@@ -131,6 +131,18 @@ impl Builder {
             arguments.push(wanted);
             arguments.len() - 1
         })
+    }
+
+    /// The arguments that a load of so many `bits` could find at a computed index in a parameter.
+    pub fn declare_elements(&mut self, parameter: usize, bits: u32) {
+        const MOST_ELEMENTS: usize = 1024;
+        let (size, step) = (self.program.parameter_sizes[parameter], (bits / 8).max(1));
+        for start in (0..size / step).map(|nth| nth * step).take(MOST_ELEMENTS) {
+            let found = fields::arguments_in(&self.program.fields, parameter, start..start + step);
+            for argument in found.into_iter().filter(|own| own.ty.bits >= bits) {
+                self.declare_argument(argument);
+            }
+        }
     }
 
     pub fn read_argument(&mut self, wanted: Argument) -> Reg {

@@ -27,6 +27,8 @@ pub struct Program {
     pub arguments: Vec<Argument>,
     /// The bytes of each parameter, and what is known of their types.
     pub parameter_sizes: Vec<u32>,
+    /// Where each starts in AMD's argument segment, if the code reads that at a computed index.
+    pub parameter_offsets: Vec<u32>,
     pub fields: Vec<Field>,
     /// The symbols of the variables in global memory.
     pub globals: Vec<String>,

@@ -18,7 +18,7 @@ pub enum Doubt {
 pub struct Tally {
     pub space: Space,
     pub buffer: Option<Buffer>,
-    /// That of the second half of a `ds_read2` or its kin, which may be another.
+    /// Another that some lanes reach, or the second half of a `ds_read2` or its kin.
     pub second_buffer: Option<Buffer>,
     pub requests: f64,
     /// Sums over all of those requests.
@@ -108,6 +108,17 @@ pub fn record(
     if let (Shape::Pair(gap), Some(lane)) = (site.shape, lanes_of(request.lanes.may).next()) {
         let second = request.addresses[lane].wrapping_add_signed(gap.into());
         tally.second_buffer = address::buffer(program, request.space, second);
+    }
+    if tally.in_warp[0] == 0
+        && tally.buffer.is_some()
+        && site.shape == Shape::Lanes
+        && request.space == Space::Global
+    {
+        let of_lane =
+            |lane: usize| address::buffer(program, request.space, request.addresses[lane]);
+        let mut buffers = lanes_of(request.lanes.may).filter_map(of_lane);
+        tally.second_buffer =
+            buffers.find(|&own| Some(own) != tally.buffer).or(tally.second_buffer);
     }
     let excess = cost.low.saturating_sub(cost.ideal);
     let add = |sum: &mut f64, amount: u32| *sum += weight * f64::from(amount);

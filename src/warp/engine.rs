@@ -301,7 +301,7 @@ impl<'p, const N: usize> Engine<'p, N> {
             for (offset, alike) in self.local_places(at, lanes) {
                 result.blend(&self.state.locals.read(offset, ty, alike, origin), alike);
             }
-        } else if space == Space::Const
+        } else if (space == Space::Const || !self.program.parameter_offsets.is_empty())
             && let Some(arguments) = self.read_arguments(at, ty, lanes)
         {
             return arguments;
@@ -314,15 +314,21 @@ impl<'p, const N: usize> Engine<'p, N> {
         self.register(at.base).is_known(lanes).then_some(())?;
         let (addresses, mut values) = (self.addresses(at), [0; N]);
         for lane in lanes_of(lanes) {
-            let (parameter, offset) = address::parameter(addresses[lane])?;
+            let (parameter, offset) = address::in_segment(self.program, addresses[lane])
+                .or_else(|| address::parameter(addresses[lane]))?;
+            // AMD loads an integer of 64 bits as two words.
             let is_there = |own: &Argument| {
-                (own.parameter, own.offset, own.ty.bits) == (parameter, Some(offset), ty.bits)
+                let is_whole = (own.offset, own.ty.bits) == (Some(offset), ty.bits);
+                let is_half = (own.ty.bits, ty.bits, own.is_pointer) == (64, 32, false)
+                    && own.offset == Some(offset & !4);
+                own.parameter == parameter && (is_whole || is_half)
             };
             let index = self.program.arguments.iter().position(is_there)?;
             let argument = &self.program.arguments[index];
             (argument.matters || argument.is_pointer || self.launch.is_given[index])
                 .then_some(())?;
-            values[lane] = ty.extend(self.launch.value(self.program, index));
+            let skipped = 8 * (offset - argument.span().start);
+            values[lane] = ty.extend(self.launch.value(self.program, index) >> skipped);
         }
         Some(Value::known(values))
     }

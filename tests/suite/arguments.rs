@@ -116,13 +116,24 @@ fn a_parameter_is_read_through_its_address() {
 
 #[test]
 fn a_field_at_a_computed_index_is_known_if_it_is_given() {
-    let source = "struct Table { int steps[4]; };
-    __global__ void k(const __grid_constant__ Table table, float* out) { out[threadIdx.x * table.steps[blockIdx.x]] = 0; }";
     let launch = ["--block=32", "--grid=2", "--arg=table+0=1"];
-    let given = kernel_of("k.cu", source, &[&launch[..], &["--arg=table+4=8"]].concat());
-    assert_eq!(exact(&given, "global store"), 4.0 + 32.0);
-    let (least, most) = bounds(&kernel_of("k.cu", source, &launch), "global store");
-    assert!(least <= 4.0 + 1.0 && most >= 4.0 + 32.0);
+    // 32 floats are 4 sectors or 1 line side by side, and 32 sectors or 8 lines at a step of 8.
+    for (target, cost) in
+        [(CLANG_22, 4.0 + 32.0), (NVCC, 4.0 + 32.0), ("--arch=gfx1100", 1.0 + 8.0)]
+    {
+        for (element, second) in [("int", "--arg=table+4=8"), ("long", "--arg=table+8=8")] {
+            let constant = if target.contains("gfx") { "" } else { "__grid_constant__" };
+            let source = format!(
+                "struct Table {{ {element} steps[4]; }};
+                __global__ void k(const {constant} Table table, float* out) {{ out[threadIdx.x * table.steps[blockIdx.x]] = 0; }}"
+            );
+            let given = kernel_of("k.cu", &source, &[&launch[..], &[target, second]].concat());
+            assert_eq!(exact(&given, "global store"), cost, "{target} {element}");
+            let open = kernel_of("k.cu", &source, &[&launch[..], &[target]].concat());
+            let (least, most) = bounds(&open, "global store");
+            assert!(least < cost && cost <= most, "{target} {element}");
+        }
+    }
 }
 
 /// A kernel whose store is dense or has a line for each lane, as `test` says.
@@ -174,4 +185,16 @@ fn alignment_and_order_within_a_buffer_are_known() {
         let kernel = kernel_of("k.cu", walking, &[launch, &["--arg=n=256"]].concat());
         assert_eq!(exact(&kernel, "global store"), cost);
     }
+}
+
+#[test]
+fn a_request_that_spans_two_buffers_names_both_and_printf_is_no_finding() {
+    let source = "__global__ void k(float* a, float* b) {
+      int t = threadIdx.x; float v = a[t + 64];
+      (t < 16 ? b : a)[t % 16] = v;
+      printf(\"%d\", t);
+    }";
+    let kernel = kernel_of("k.cu", &format!("#include <cstdio>\n{source}"), &WARP);
+    assert_eq!(rows(&kernel, "global store")[0]["buffers"], serde_json::json!(["a", "b"]));
+    assert_eq!(kernel["findings"], serde_json::json!([]));
 }

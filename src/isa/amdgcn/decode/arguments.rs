@@ -19,6 +19,7 @@ use crate::isa::{
 pub const ARGUMENT_REGISTERS: u32 = 31;
 
 const STACK_POINTER: u32 = 32;
+const UPPER_HALF: u64 = SEGMENT >> 32;
 /// The room that each `__local` pointer gets, since only the host knows its size.
 const DYNAMIC_SHARED_BYTES: u64 = 1 << 13;
 
@@ -256,6 +257,26 @@ impl Decoder<'_> {
             }
         }
         self.drop_sites(&is_parameter);
+        let is_segment =
+            |register: &Reg| matches!(constants.get(register), Some(&SEGMENT | &UPPER_HALF));
+        let indexes_segment = |step: &Step| match step.op {
+            Op::Compute { func, from, .. } => func != Func::Copy && from.iter().any(is_segment),
+            _ => false,
+        };
+        if self.program.steps().any(indexes_segment) {
+            self.declare_arrays();
+        }
+    }
+
+    /// Leaves the engine to look up what is read from a struct at a computed index.
+    fn declare_arrays(&mut self) {
+        let explicit = self.kernel.metadata.iter().flat_map(metadata::Kernel::explicit_arguments);
+        for (position, parameter) in explicit.enumerate() {
+            self.code.program.parameter_offsets.push(parameter.offset);
+            if parameter.kind == "by_value" && parameter.size > 8 {
+                self.declare_elements(position, 32);
+            }
+        }
     }
 
     fn drop_sites(&mut self, is_dropped: &[bool]) {

@@ -110,7 +110,7 @@ impl Decoder<'_> {
                     let value = self.load_argument(position, declared, offset, ty);
                     self.copy(to, value);
                 } else {
-                    self.declare_fields(position, ty.bits);
+                    self.declare_elements(position, ty.bits);
                     self.push(Op::Read { to, at: Address { space: Some(Space::Const), ..at }, ty });
                 }
             }
@@ -121,14 +121,5 @@ impl Decoder<'_> {
             offset: address::of_parameter(position),
             size: kernel.parameters[position].size,
         }));
-    }
-
-    fn declare_fields(&mut self, parameter: usize, bits: u32) {
-        for field in self.program.fields.clone() {
-            let fits = field.parameter == parameter && 8 * field.bytes == bits;
-            if let Some(argument) = field.argument(Some(field.offset)).filter(|_| fits) {
-                self.declare_argument(argument);
-            }
-        }
     }
 }
