@@ -3,6 +3,7 @@
 //! Budgets count steps, not time, so one input always gives one answer.
 
 mod footprint;
+mod landmarks;
 mod sample;
 mod strata;
 mod tally;
@@ -137,7 +138,11 @@ pub fn measure(
         first_steps.get_or_insert(steps);
         (profile, steps)
     };
-    let margins = Sampler::new(launch, budget, &mut run).sample();
+    let landmarks = || match effort {
+        Effort::Sampled => landmarks::warps(program, launch),
+        _ => Vec::new(),
+    };
+    let margins = Sampler::new(launch, budget, &mut run).sample(landmarks);
     // A first answer is marked as such, and its ranges would only flicker.
     for ((site, nth), [requests, cost]) in margins.into_iter().filter(|_| effort == Effort::Sampled)
     {

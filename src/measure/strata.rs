@@ -137,7 +137,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// Counts the whole launch. Returns how far each key's requests and cost may be off.
-    pub fn sample(mut self) -> BTreeMap<Key, [f64; 2]> {
+    pub fn sample(mut self, landmarks: impl FnOnce() -> Vec<u64>) -> BTreeMap<Key, [f64; 2]> {
         let (total, Budget { steps, spare, .. }) = (self.launch.warps(), self.budget);
         let mut whole =
             Stratum { first: [0; 4], last: self.sides.map(|side| side - 1), probes: Vec::new() };
@@ -156,6 +156,8 @@ impl<'a> Sampler<'a> {
         for (warp, _) in sample::choose(self.launch, (most / 2).max(1)) {
             self.probe(whole.point(warp), limit, &mut whole);
         }
+        let reach = limit.min(self.spent + steps / 2);
+        landmarks().into_iter().for_each(|warp| self.probe(whole.point(warp), reach, &mut whole));
         for (key, amounts) in whole.probes.iter().flat_map(|&(_, own)| self.profiles[own].iter()) {
             let scale = self.scales.entry(*key).or_default();
             (0..2).for_each(|nth| scale[nth] += amounts[nth] as f64);

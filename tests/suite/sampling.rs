@@ -49,6 +49,8 @@ fn a_guard_that_cuts_the_grid_anywhere_is_counted_exactly() {
             "--block 256 --grid 20000 --arg a=12345680",
             12345680,
         ),
+        ("if (y == a) p[x] = 1;", "--block 32,8 --grid 128,128 --arg a=517", 32 * 128),
+        ("if (blockIdx.x == 3001) p[x] = 1;", "--block 256 --grid 100000", 256),
         (
             "if (blockIdx.x == a && threadIdx.x < 8) p[x] = 1;",
             "--block 256 --grid 100000 --arg a=0",
