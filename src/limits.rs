@@ -7,6 +7,9 @@ pub const FILE_MIB: u64 = 64;
 /// Of brackets in IR, which LLVM's parser follows on its stack.
 pub const NESTING: usize = 256;
 
+/// In one file.
+pub const LAUNCH_COMMENTS: usize = 10_000;
+
 pub const SECONDS_VARIABLE: &str = "PTXWATCH_MAX_SECONDS";
 pub const MEMORY_VARIABLE: &str = "PTXWATCH_MAX_MEMORY_MIB";
 

@@ -7,6 +7,8 @@ use crate::inspection::{Access, Certainty, Costs, Finding, Rule, Setting};
 pub struct Guess {
     pub setting: Setting,
     pub others: Vec<(Setting, Costs)>,
+    /// With a value that no caller may pass, which shows only whether the guess matters.
+    pub extreme: Option<Costs>,
 }
 
 /// Whether the launch has any part in a rule's findings.
@@ -56,6 +58,13 @@ fn reached(costs: &Costs) -> usize {
     costs.accesses.iter().filter(|access| access.certainty != Certainty::Unreached).count()
 }
 
+/// No caller passes a value with which the kernel faults, or does little of its work.
+fn is_plausible(other: &Costs, usual: &Costs) -> bool {
+    let faults =
+        |costs: &Costs| costs.findings.iter().any(|own| own.rule == Rule::MisalignedAddress);
+    !other.is_cut_short && 2 * reached(other) >= reached(usual) && (faults(usual) || !faults(other))
+}
+
 fn bare(setting: &Setting) -> String {
     setting.to_string().replace(" (guess)", "")
 }
@@ -71,31 +80,30 @@ pub fn weigh(
 ) {
     let before = fate(finding, costs, usual);
     let (mut named, mut removals) = (Vec::new(), Vec::new());
-    for (nth, Guess { setting, others }) in guesses.iter().enumerate() {
+    for (nth, Guess { setting, others, extreme }) in guesses.iter().enumerate() {
         let (is_block, moves) = (!setting.is_argument && setting.name == "block", moves(nth));
-        // A launch that does little of the kernel's work is no plausible one.
-        let plausible = others
-            .iter()
-            .filter(|(_, own)| !own.is_cut_short && 2 * reached(own) >= reached(usual));
+        let plausible = others.iter().filter(|(_, own)| is_plausible(own, usual));
         let fates =
             Vec::from_iter(plausible.map(|(other, own)| (other, fate(finding, costs, own))));
         let Some(was) = before.finding.filter(|_| !fates.is_empty()) else {
             named.extend(moves.then(|| bare(setting)));
             continue;
         };
+        let is_of_waste = matches!(was.rule, Rule::Uncoalesced | Rule::BankConflict);
         let is_gone = |now: &Fate<'_>| match (now.waste, before.waste) {
             (None, _) => true,
             // A partial warp at the end can take a total just below its rule's threshold.
-            (Some(waste), Some(old))
-                if matches!(was.rule, Rule::Uncoalesced | Rule::BankConflict) =>
-            {
-                now.finding.is_none() && waste <= old / 2.0
-            }
+            (Some(waste), Some(old)) if is_of_waste => now.finding.is_none() && waste <= old / 2.0,
             _ => now.finding.is_none() && (moves || is_block),
         };
-        let differs = |now: &Fate<'_>| now.finding.is_none_or(|own| own.message != was.message);
+        let differs = |now: &Fate<'_>| match (now.waste, before.waste) {
+            (Some(waste), Some(old)) if is_of_waste => (waste - old).abs() > old / 10.0,
+            _ => now.finding.is_none_or(|own| own.message != was.message),
+        };
         let removal = fates.iter().find(|(_, now)| is_gone(now));
-        if removal.is_some() || ((moves || is_block) && fates.iter().any(|(_, now)| differs(now))) {
+        let extreme = extreme.as_ref().map(|own| fate(finding, costs, own));
+        let mut all = fates.iter().map(|(_, now)| now).chain(&extreme);
+        if removal.is_some() || ((moves || is_block) && all.any(differs)) {
             named.push(bare(setting));
         }
         removals.extend(removal.map(|&(other, _)| other));
@@ -103,7 +111,7 @@ pub fn weigh(
     if !named.is_empty() {
         finding.message += &format!(" This rests on a guess: {}.", named.join(", "));
     }
-    if !removals.is_empty() {
+    if !removals.is_empty() && !finding.is_note {
         let flag = |own: &&Setting| {
             format!("`--{}{}`", if own.is_argument { "arg " } else { "" }, own.name)
         };

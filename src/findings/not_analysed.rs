@@ -1,7 +1,9 @@
 //! Most of a kernel never ran, or its run was cut short. Silence would read as a clean kernel.
 
+use std::collections::BTreeSet;
+
 use super::Evidence;
-use crate::inspection::{Certainty, Finding, Provenance, Rule, Setting};
+use crate::inspection::{Access, Certainty, Finding, Provenance, Rule, Setting};
 use crate::isa::{End, Shape, Space};
 use crate::text::counted;
 
@@ -12,14 +14,11 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let all = costs.accesses.len();
     let is_unreached = |&index: &usize| costs.accesses[index].certainty == Certainty::Unreached;
     let unreached = Vec::from_iter((0..all).filter(is_unreached));
-    // Such as that of `sinf`, which has a table in local memory for huge angles.
-    let is_local = |&index: &usize| costs.accesses[index].space == Space::Local;
-    let is_only_slow_path = unreached.len() < all && unreached.iter().all(is_local);
     let finding = match (costs.is_provisional, costs.is_cut_short) {
         (true, _) => None,
         (_, true) => Some(cut_short(evidence, &unreached)),
         _ if all == 0 => empty(evidence),
-        _ if 2 * unreached.len() > all && !is_only_slow_path => {
+        _ if 2 * unreached.len() > all && misses_users_code(evidence, &unreached) => {
             Some(mostly_unreached(evidence, &unreached))
         }
         _ => unseen_calls(evidence),
@@ -27,6 +26,17 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let at_kernel =
         |own: Finding| Finding { source: own.source.or(evidence.kernel.source.clone()), ..own };
     Vec::from_iter(finding.map(at_kernel))
+}
+
+/// Unrolled copies of what ran are no loss, nor is the slow path of `sinf`, with its table in local memory.
+fn misses_users_code(evidence: &Evidence<'_>, unreached: &[usize]) -> bool {
+    let accesses = &evidence.costs.accesses;
+    let expression = |own: &Access| Some((own.source.clone()?, own.space, own.direction));
+    let reached = BTreeSet::from_iter(evidence.reached().filter_map(|(_, own)| expression(own)));
+    let is_missed = |own: &Access| {
+        own.space != Space::Local && !expression(own).is_some_and(|key| reached.contains(&key))
+    };
+    unreached.len() == accesses.len() || unreached.iter().any(|&index| is_missed(&accesses[index]))
 }
 
 /// The launch, with its guesses first, since those are the likelier cause.

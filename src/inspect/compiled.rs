@@ -149,16 +149,16 @@ impl Compiled {
                 launch.flags.arguments.len(),
             )
         };
-        let host = launches
-            .iter()
-            .filter(|launch| launch.display_name == kernel.display_name)
-            .rev()
-            .max_by_key(constants)
-            .map(|launch| {
-                let mut flags = launch.flags.clone();
-                flags.arguments.retain(|_| launch.argument_count == kernel.parameters.len());
-                (Provenance::Host(launch.place.clone()), flags)
-            });
+        let own =
+            Vec::from_iter(launches.iter().filter(|own| own.display_name == kernel.display_name));
+        let is_new =
+            |&nth: &usize| own[..nth].iter().all(|earlier| earlier.flags != own[nth].flags);
+        let count = (0..own.len()).filter(is_new).count();
+        let host = own.into_iter().rev().max_by_key(constants).map(|launch| {
+            let mut flags = launch.flags.clone();
+            flags.arguments.retain(|_| launch.argument_count == kernel.parameters.len());
+            (Provenance::Host(launch.place.clone(), count), flags)
+        });
         Late { edits, host, has_remedies: self.remedies.get().is_some() }
     }
 

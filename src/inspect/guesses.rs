@@ -41,7 +41,11 @@ pub fn weigh(
         };
         changes.truncate(count as usize);
         let knobs = guesser.knobs();
+        let mut moving = guesser.moving(&all_sites);
+        moving.retain(|knob| knobs.contains(knob));
+        moving.truncate(changes.len());
         let guess = |&knob| {
+            let extreme = guesser.extreme(knob, &plan.launch).filter(|_| moving.contains(&knob));
             let setting = |launch: &Launch| launch::guessed(knob, launch, program, parameters);
             let launches = changes
                 .iter()
@@ -50,6 +54,7 @@ pub fn weigh(
             Guess {
                 setting: setting(&plan.launch),
                 others: launches.map(|own| (setting(&own), glance(&own))).collect(),
+                extreme: extreme.map(|own| glance(&own)),
             }
         };
         let guesses = Vec::from_iter(knobs.iter().map(guess));

@@ -272,7 +272,7 @@ impl fmt::Display for Setting {
         write!(f, "{prefix}{}{between}{}", self.name, self.value)?;
         match &self.provenance {
             Provenance::Guess => f.write_str(" (guess)"),
-            Provenance::Host(_) => write!(f, " ({})", self.provenance),
+            Provenance::Host(..) => write!(f, " ({})", self.provenance),
             _ => Ok(()),
         }
     }

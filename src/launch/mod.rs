@@ -24,7 +24,8 @@ pub enum Provenance {
     Comment(Place),
     /// `.reqntid`.
     Required,
-    Host(Place),
+    /// With the number of different launches that the host code has.
+    Host(Place, usize),
     Guess,
 }
 
@@ -35,7 +36,10 @@ impl std::fmt::Display for Provenance {
             Provenance::CommandLine => f.write_str("from the command line"),
             Provenance::Comment(place) => write!(f, "from the comment at {}", place.short()),
             Provenance::Required => f.write_str("required by the kernel"),
-            Provenance::Host(place) => write!(f, "from {}", place.short()),
+            Provenance::Host(place, 1) => write!(f, "from {}", place.short()),
+            Provenance::Host(place, count) => {
+                write!(f, "from {}, one of {count} launches", place.short())
+            }
             Provenance::Guess => f.write_str("a guess"),
         }
     }
@@ -47,6 +51,8 @@ pub struct Setting {
     /// `block`, `grid`, or an argument's name.
     pub name: String,
     pub is_argument: bool,
+    /// An argument's name by position, as `2` or `2+8`.
+    pub position: String,
     pub value: String,
     pub provenance: Provenance,
 }
@@ -93,6 +99,10 @@ pub fn guessed(knob: Knob, launch: &Launch, program: &Program, parameters: &[Str
     };
     Setting {
         name,
+        position: match knob {
+            Knob::Argument(index) => argument_name(&program.arguments[index], &[]),
+            Knob::Block | Knob::Grid => String::new(),
+        },
         is_argument: matches!(knob, Knob::Argument(_)),
         value,
         provenance: Provenance::Guess,
@@ -136,7 +146,7 @@ pub fn resolve(
             .transpose()
     };
     let arguments = program.arguments.iter().enumerate().map(bits).collect::<Result<_, _>>()?;
-    let draft = Draft { block, grid, arguments, most_threads };
+    let draft = Draft { block, grid, arguments, most_threads, parameters: parameters.to_vec() };
     let launch = Guesser::new(program, &draft).complete();
 
     let guess = |knob: Knob| guessed(knob, &launch, program, parameters);

@@ -48,6 +48,7 @@ struct Launch {
 #[derive(Serialize)]
 struct Argument<'a> {
     name: &'a str,
+    position: &'a str,
     value: &'a str,
     guessed: bool,
 }
@@ -208,9 +209,14 @@ fn totals<'a>(costs: &'a Costs, totals: &'a [inspection::Total]) -> Vec<Total<'a
 }
 
 fn argument(
-    Setting { name, is_argument, value, provenance, .. }: &Setting,
+    Setting { name, is_argument, position, value, provenance }: &Setting,
 ) -> Option<Argument<'_>> {
-    is_argument.then(|| Argument { name, value, guessed: *provenance == Provenance::Guess })
+    is_argument.then(|| Argument {
+        name,
+        position,
+        value,
+        guessed: *provenance == Provenance::Guess,
+    })
 }
 
 fn kernel<'a>(KernelReport { kernel, costs, .. }: &'a KernelReport) -> Kernel<'a> {

@@ -80,6 +80,55 @@ fn the_same_work_in_another_shape_is_compared_as_launched() {
 }
 
 #[test]
+fn more_threads_are_judged_by_the_work_that_they_do() {
+    let copy = "int i = blockIdx.x * blockDim.x + t; out[i] = a[i];";
+    Gate::new(copy, "--block=48 --grid=4").check(copy, "--block=64 --grid=4", 0);
+    let halved = "int i = blockIdx.x * 32 + t; if (t < 32) out[i] = a[i] + b[i];";
+    let gate = Gate::new(copy, "--block=64 --grid=4");
+    expect(gate.check(halved, "--block=64 --grid=8", 1), "64 sectors over the launch, against 32");
+}
+
+#[test]
+fn a_renamed_parameter_or_a_reordered_struct_neither_fails_nor_hides_a_regression() {
+    let kernel = |parameter: &str, size: &str, turns: u32| {
+        format!(
+            "__global__ void k(float* out, volatile float* a, {parameter}) {{ int t = threadIdx.x;
+            _Pragma(\"unroll 1\") for (int j = 0; j < {turns}; j++) if (t < {size}) out[t] += a[j * 64 + t]; }}"
+        )
+    };
+    let of_struct = |fields: &str, turns| {
+        format!("struct P {{ int {fields}; }};\n{}", kernel("P p", "p.n - p.skip", turns))
+    };
+    let in_order = ["--arg=p+0=64 --arg=p+4=8", "--arg=p+0=8 --arg=p+4=64"];
+    for (old, new, [old_flags, new_flags]) in [
+        (
+            kernel("int n", "n", 8),
+            [8, 9].map(|turns| kernel("int count", "count", turns)),
+            ["", ""],
+        ),
+        (of_struct("n, skip", 8), [8, 9].map(|turns| of_struct("skip, n", turns)), in_order),
+    ] {
+        let (scratch, old_flags) = (Scratch::new(), Vec::from_iter(old_flags.split_whitespace()));
+        scratch.file("old.json", report(&scratch.file("k.cu", old), &old_flags).to_string());
+        for (status, source) in (0..).zip(new) {
+            scratch.file("k.cu", source);
+            check(&scratch, "k.cu", &format!("--baseline=old.json {new_flags}"), status);
+        }
+    }
+}
+
+#[test]
+fn a_total_that_has_become_open_is_not_passed_in_silence() {
+    let summing = |end: &str| {
+        format!(
+            "float s = 0;\n#pragma unroll 1\nfor (int j = 0; j < {end}; j++) s += a[j * 32 + t];\nout[t] = s;"
+        )
+    };
+    let gate = Gate::new(&summing("64"), "--block=32");
+    expect(gate.check(&summing("b[0]"), "--block=32", 0), "no known end");
+}
+
+#[test]
 fn each_new_warning_counts_once() {
     let launch = "--block=32 --grid=1";
     let gate = Gate::new("a[t * 8] = 1;\nb[t] = 2;\na[1024 + t] = 3;", launch);

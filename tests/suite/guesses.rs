@@ -64,6 +64,44 @@ fn guesses_get_past_the_guards_with_each_compiler_and_vendor() {
 }
 
 #[test]
+fn a_window_and_a_shift_get_values_that_a_caller_could_pass() {
+    let source = "__global__ void k(float* out, const float* in, int n, int kernel_w, int strideW, int pad, int bits) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      float sum = 0;
+      for (int k = 0; k < kernel_w; k++) { int at = i * strideW - pad + k; if (at >= 0 && at < n) sum += in[at]; }
+      out[i << bits] = sum;
+    }";
+    let kernel = kernel_of("k.cu", source, &[]);
+    assert_eq!(["strideW", "pad", "bits"].map(|name| guess(&kernel, name)), [1, 0, 0]);
+    assert!((3..16).contains(&guess(&kernel, "kernel_w")), "{}", kernel["assumptions"]);
+}
+
+#[test]
+fn a_guess_that_keeps_lanes_in_range_makes_up_no_stride() {
+    let source = "__global__ void k(const float* __restrict__ x, float* y, int a, int b, int c, int d, int e) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x, column = i % c, row = i / c;
+      float most = 0;
+      for (int p = 0; p < d; p++) for (int q = 0; q < d; q++)
+        if (row * e + p < a && column * e + q < b) most = fmaxf(most, x[(row * e + p) * b + column * e + q]);
+      y[i] = most;
+    }";
+    let kernel = kernel_of("k.cu", source, &[]);
+    assert_eq!((guess(&kernel, "e"), findings(&kernel, "uncoalesced")), (1, vec![]));
+}
+
+#[test]
+fn unrolled_copies_of_what_ran_are_not_missed() {
+    let source = "__global__ void k(float* out, const float* in, int n) {
+      float sum = 0;
+      _Pragma(\"unroll 8\") for (int k = 0; k < n; k++) sum += in[k * 32 + threadIdx.x];
+      out[threadIdx.x] = sum;
+    }";
+    let kernel = kernel_of("k.cu", source, &["--arg=n=3"]);
+    assert_eq!(items(&kernel["accesses"]).iter().filter(|row| row["requests"] == 0).count(), 8);
+    assert_eq!(findings(&kernel, "not-analysed"), []);
+}
+
+#[test]
 fn a_block_is_changed_only_for_much_of_the_kernel() {
     let bounded = "__global__ __launch_bounds__(128) void k(float* p, volatile float* q) {
       if (threadIdx.x < 32 && blockIdx.x == gridDim.x - 1) q[threadIdx.x] = 1;
@@ -174,6 +212,10 @@ fn a_finding_mentions_only_the_guesses_that_move_it() {
     };
     assert!(pitched.ends_with("This rests on a guess: pitch=1024."), "{pitched}");
     assert!(!fixed.contains("guess"), "{fixed}");
+
+    let source = "__global__ void k(float* p, int area) { atomicAdd(p + threadIdx.x / area, 1); }";
+    let kernel = kernel_of("k.cu", source, &["--block=32"]);
+    assert!(findings(&kernel, "atomic-contention")[0].1.contains("guess: area=1024"));
 }
 
 #[test]
@@ -235,6 +277,9 @@ fn a_launch_comment_is_obeyed_or_refused_however_it_is_spelt() {
         "/// ptxwatch: --block 96",
         "//PTXwatch (k) : --block 96\r",
         "// ptxwatch --block 96",
+        "/* ptxwatch: --grid 2\n   --block 96 */",
+        "// ptxwatch: --grid 2 \\\n//   --block 96",
+        "/*\n * ptxwatch:\n *   --block 96\n */",
         ".file 1 \"a/b\" // ptxwatch: --block 96",
     ] {
         assert_eq!(obeyed(comment), (Some(96.0), String::new()), "{comment}");
@@ -245,13 +290,20 @@ fn a_launch_comment_is_obeyed_or_refused_however_it_is_spelt() {
         let (block, said) = obeyed(comment);
         assert!(block.is_none() && said.contains("k.ptx:5:"), "{comment}: {said}");
     }
-    for comment in ["// tuned, ptxwatch: --block 96", "// ptxwatch --block 96 k.ptx"] {
+    for comment in [
+        "// tuned, ptxwatch: --block 96",
+        "// ptxwatch --block 96 k.ptx",
+        "// ptxwatch k: --block 96",
+        "// ptxwatch(k: --block 96",
+        "// ptxwatch= --block 96",
+    ] {
         let (block, said) = obeyed(comment);
         assert!(block == Some(256.0) && said.contains("not read"), "{comment}: {said}");
     }
     for prose in [
         "// // ptxwatch: --block 96",
         "/* ptxwatch: a test of it */",
+        "// ptxwatch: --grid 2\n\n// --block 96 is too small",
         ".file 1 \"// ptxwatch: --block 96\"",
     ] {
         assert_eq!(obeyed(prose), (Some(256.0), String::new()), "{prose}");

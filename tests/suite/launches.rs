@@ -30,8 +30,12 @@ fn the_command_line_beats_a_comment_which_beats_the_host_code() {
     let scratch = Scratch::new();
     assert!(
         text(&mut ptxwatch("report", &scratch.file("main.cu", host), &[]))
-            .contains("from main.cu:5")
+            .contains("from main.cu:5)")
     );
+    let twice =
+        format!("{SCALE}void run(float* p) {{ for (int n : {{8, 9}}) scale<<<1, 32>>>(p, n); }}");
+    let twice = scratch.file("main.cu", format!("#include <initializer_list>\n{twice}"));
+    assert!(text(&mut ptxwatch("report", &twice, &[])).contains("one of 2 launches"));
 }
 
 #[test]

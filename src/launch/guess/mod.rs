@@ -3,6 +3,7 @@
 //! A good guess lets guards pass and loops run and end, stays inside the kernel's arrays, and makes up
 //! no cost: it starts from round sizes, and changes one only where a trial shows a gain.
 
+mod names;
 mod roles;
 mod search;
 mod sketch;
@@ -24,6 +25,8 @@ pub struct Draft {
     pub grid: Option<[u32; 3]>,
     pub arguments: Vec<Option<u64>>,
     pub most_threads: Option<u32>,
+    /// The names of the kernel's parameters, where they are known.
+    pub parameters: Vec<String>,
 }
 
 /// A value of the launch.
@@ -126,7 +129,12 @@ fn sized(program: &Program, draft: &Draft, block: [u32; 3], most: u64) -> Launch
                 ty if ty.kind == Kind::Float => ty.float_bits(1.0),
                 // Most likely a `bool`.
                 ty if ty.bits <= 8 => 1,
-                ty => size.min(1 << (ty.bits - 2)),
+                ty => {
+                    let name = draft.parameters.get(argument.parameter);
+                    let name = name.filter(|_| argument.offset.is_none());
+                    name.and_then(|name| names::usual_value(name, &draft.parameters))
+                        .unwrap_or(size.min(1 << (ty.bits - 2)))
+                }
             })
         },
     ));
@@ -170,6 +178,9 @@ impl<'a> Guesser<'a> {
         }
         for index in self.open_sizes(&self.dependence.switches()) {
             launch.arguments[index] = 1;
+        }
+        for index in self.open_sizes(&self.dependence.factors().shifts) {
+            launch.arguments[index] = 0;
         }
         let launch = self.avoid_overflow(launch);
         let trial = self.trials.run(launch);
@@ -256,7 +267,16 @@ impl<'a> Guesser<'a> {
             let again = self.trials.run(trial.launch);
             return self.shorten_loops(again);
         }
-        shortest
+        // Not every bound was to blame. That of a grid-stride loop, for one, keeps the threads busy.
+        bounds.into_iter().fold(shortest, |best, index| {
+            let restored =
+                Change::Argument(index, trial.launch.arguments[index]).applied(&best.launch);
+            if best.is_cut_short || restored == best.launch || self.trials.are_spent() {
+                return best;
+            }
+            let trial = self.trials.run(restored);
+            if trial.is_as_sound_as(&best) && trial.lanes() > best.lanes() { trial } else { best }
+        })
     }
 
     /// A size that indexes an array is no larger than the array.
@@ -337,6 +357,14 @@ impl<'a> Guesser<'a> {
         }
         changes.retain(|change| change.applied(launch) != *launch);
         changes
+    }
+
+    /// The launch with a large size made 1.
+    pub fn extreme(&self, knob: Knob, launch: &Launch) -> Option<Launch> {
+        let Knob::Argument(index) = knob else { return None };
+        let is_large =
+            self.program.arguments[index].ty.kind != Kind::Float && launch.arguments[index] > 2;
+        is_large.then(|| Change::Argument(index, 1).applied(launch))
     }
 
     /// The arguments that the addresses of `sites` are computed from.

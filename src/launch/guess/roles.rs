@@ -20,6 +20,8 @@ pub struct Factors {
     pub innermost: BTreeSet<usize>,
     /// Those that multiply or divide one by themselves, so that 0 would put all lanes in one place.
     pub never_zero: BTreeSet<usize>,
+    /// Those that count the bits of a shift.
+    pub shifts: BTreeSet<usize>,
 }
 
 /// An index as a sum: what varies in it, and what that is multiplied by.
@@ -162,7 +164,7 @@ impl<'p> Dependence<'p> {
     }
 
     pub fn factors(&self) -> Factors {
-        let mut never_zero = BTreeSet::new();
+        let (mut never_zero, mut shifts) = (BTreeSet::new(), BTreeSet::new());
         let mut terms = vec![Terms::default(); self.program.registers];
         let (mut strides, mut pitches) = (BTreeSet::new(), BTreeSet::new());
         // The second pass adds what comes around a loop.
@@ -205,6 +207,11 @@ impl<'p> Dependence<'p> {
                 }
                 _ => &BTreeSet::new(),
             };
+            if let Op::Compute { func: Func::Shl | Func::Shr, from: [_, by, _], .. } = step.op
+                && (of(by).uniform.len(), of(by).varies) == (1, false)
+            {
+                shifts.extend(of(by).uniform.first());
+            }
             never_zero.extend(alone.first().filter(|_| alone.len() == 1));
             let Some(to) = step.written() else { continue };
             // A counter is written before its loop and in it.
@@ -215,7 +222,7 @@ impl<'p> Dependence<'p> {
             }
             terms[to as usize] = new.with(of(to));
         }
-        Factors { innermost: &strides - &pitches, never_zero }
+        Factors { innermost: &strides - &pitches, never_zero, shifts }
     }
 
     /// Whether a register goes up or down by a constant.

@@ -64,10 +64,10 @@ impl Guesser<'_> {
             .dependence
             .arguments(conditions.chain(self.program.steps().filter_map(|own| own.guard)));
         knobs.retain(|knob| !matches!(knob, Knob::Argument(index) if !deciding.contains(index)));
-        let (arguments, never_zero) =
-            (&self.program.arguments, self.dependence.factors().never_zero);
+        let (arguments, factors) = (&self.program.arguments, self.dependence.factors());
         let is_plausible = |change: &Change| match *change {
-            Change::Argument(index, bits) if never_zero.contains(&index) => {
+            Change::Argument(index, bits) if factors.shifts.contains(&index) => bits < 32,
+            Change::Argument(index, bits) if factors.never_zero.contains(&index) => {
                 arguments[index].ty.sign_extend(bits) as i64 > 0
             }
             _ => true,
@@ -108,7 +108,9 @@ impl Guesser<'_> {
     fn is_better(&self, new: &Trial, old: &Trial) -> bool {
         let gain = new.reached() as f64 - old.reached() as f64;
         // An odd size reaches a loop's remainder, and may put every row off its sectors.
-        let is_free = new.added_waste(old) < 0.01 && new.launch.block == old.launch.block;
+        // Lanes that join may start off a sector, where one lane alone never does.
+        let slack = if new.lanes() >= 2 * old.lanes() { 0.5 * old.reached() as f64 } else { 0.01 };
+        let is_free = new.launch.block == old.launch.block && new.added_waste(old) < slack;
         let is_worth_it = is_free || gain >= LARGE_GAIN * new.visits.len() as f64;
         // A trial is far shorter than the real run, and the old launch would not be analysed anyway.
         let may_run_long =

@@ -39,7 +39,17 @@ pub struct Kernel {
     #[serde(default)]
     pub warps: Warps,
     pub accesses: Vec<Access>,
+    #[serde(default)]
+    pub totals: Vec<Total>,
     pub findings: Vec<Finding>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Total {
+    pub op: Option<String>,
+    pub space: Option<String>,
+    pub open_ended: bool,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +61,7 @@ pub struct Launch {
 #[derive(Clone, Deserialize)]
 pub struct Argument {
     pub name: String,
+    pub position: Option<String>,
     pub value: String,
     pub guessed: bool,
 }
@@ -119,7 +130,8 @@ impl Kernel {
         let guess = |text: &String| {
             let (name, value) =
                 text.strip_prefix("argument ")?.strip_suffix(" is a guess")?.split_once(" = ")?;
-            Some(Argument { name: name.to_owned(), value: value.to_owned(), guessed: true })
+            let (name, value) = (name.to_owned(), value.to_owned());
+            Some(Argument { name, position: None, value, guessed: true })
         };
         let recorded = self.arguments.clone();
         recorded.unwrap_or_else(|| self.assumptions.iter().filter_map(guess).collect())

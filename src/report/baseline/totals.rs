@@ -77,6 +77,16 @@ fn new_sums(old: &saved::Kernel, costs: &Costs) -> Sums {
     sums
 }
 
+fn is_open(costs: &Costs, name: &str) -> bool {
+    costs.by_kind.iter().any(|own| own.is_open && kind(&costs.accesses[own.accesses[0]]) == name)
+}
+
+fn was_open(kernel: &saved::Kernel, name: &str) -> bool {
+    let is_it =
+        |own: &saved::Total| name.split_once(' ') == own.space.as_deref().zip(own.op.as_deref());
+    kernel.totals.iter().any(|own| own.open_ended && is_it(own))
+}
+
 fn why_incomparable(old: &saved::Kernel, new: &Costs, sums: [&Sums; 2]) -> Option<&'static str> {
     let is_idle = |sums: &Sums| !sums.is_empty() && sums.values().all(|sum| sum.is_unreached());
     let reasons = [
@@ -109,7 +119,11 @@ pub fn compare<'c>(
     let is_same_work = Launches { old, new: own }.has_same_arguments()
         && !own.is_cut_short
         && (wrote - writes).abs() < wrote * margin;
-    let launch = if repeated.is_some() { "the baseline's launch" } else { "the launch" };
+    // More threads that each do less leave work undone under the baseline's launch.
+    let is_repeat_short = is_same_work && of(&after, "global store").ideal < wrote * (1.0 - margin);
+    let (new, after) = if is_repeat_short { (own, &as_launched) } else { (new, &after) };
+    let launch =
+        if repeated.is_some() && !is_repeat_short { "the baseline's launch" } else { "the launch" };
 
     let outcome = |(name, &now): (&String, &Sum)| {
         let was = of(&before, name);
@@ -119,7 +133,9 @@ pub fn compare<'c>(
         } else if now.cost <= was.cost * (1.0 + margin)
             || is_same_work && of(&as_launched, name).cost <= was.cost * (1.0 + margin)
         {
-            return None;
+            let is_newly_open = is_open(new, name) && !was_open(old, name);
+            return is_newly_open
+                .then(|| unknown("are not compared, since they have no known end"))?;
         } else if was.is_unreached() {
             return unknown("are not compared, since the baseline's run reached none");
         }
