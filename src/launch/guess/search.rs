@@ -12,6 +12,7 @@ const SKETCH_STEPS: u64 = 12_000_000;
 /// How many changes may be made together, before any shows a new access.
 const MOST_CHANGES: usize = 6;
 const MOST_FAILURES: usize = 12;
+const MOST_FAILURES_OF_A_KNOB: usize = 3;
 /// What it is worth, beside a site that is reached, to come within one comparison of one, and to
 /// have all threads reach one and not only some.
 const NEARLY: f64 = 0.2;
@@ -86,6 +87,8 @@ impl Guesser<'_> {
                 best = trial;
             } else {
                 failed.push(first);
+                let count = failed.iter().filter(|own| own.knob() == first.knob()).count();
+                knobs.retain(|&knob| knob != first.knob() || count < MOST_FAILURES_OF_A_KNOB);
             }
         }
         best
