@@ -94,6 +94,8 @@ pub fn with_own_lines(head: &str, text: &str, functions: &[FunctionText]) -> Str
             Some((first, _)) => {
                 writeln!(marked, "{}, !dbg !DILocation(line: {first}, scope: {SCOPE})", code(line))
             }
+            // LLVM's parser takes memory for each line.
+            None if code(line).trim().is_empty() => Ok(()),
             None => writeln!(marked, "{line}"),
         }
         .expect("writing to a string cannot fail");

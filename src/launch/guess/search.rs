@@ -50,6 +50,7 @@ impl Guesser<'_> {
         let mut knobs = self.knobs();
         knobs.retain(|&knob| knob != Knob::Block);
         let best = self.turn(knobs, &mut sketch, best);
+        let best = self.fill_lanes(best);
         let is_enough = best.reached() as f64 > (1.0 - LARGE_GAIN) * best.visits.len() as f64;
         if is_enough || self.shapes.len() == 1 {
             best
@@ -58,12 +59,30 @@ impl Guesser<'_> {
         }
     }
 
+    /// A large factor in a guard leaves room for only a lane or two, as a window's stride does.
+    fn fill_lanes(&mut self, mut best: Trial) -> Trial {
+        for index in self.open_sizes(&(&self.dependence.factors().never_zero & &self.deciding())) {
+            let busiest = best.visits.iter().map(|visit| u64::from(visit.lanes)).max().unwrap_or(0);
+            if 2 * best.lanes() < busiest * best.reached() as u64 && !self.trials.are_spent() {
+                let trial = self.trials.run(Change::Argument(index, 1).applied(&best.launch));
+                if trial.lanes() >= 2 * best.lanes() && self.is_better(&trial, &best) {
+                    best = trial;
+                }
+            }
+        }
+        best
+    }
+
+    /// The arguments that a branch or a guard depends on.
+    fn deciding(&self) -> BTreeSet<usize> {
+        let conditions = self.program.blocks.iter().filter_map(|block| block.end.condition());
+        self.dependence
+            .arguments(conditions.chain(self.program.steps().filter_map(|own| own.guard)))
+    }
+
     fn turn(&mut self, mut knobs: Vec<Knob>, sketch: &mut Sketch<'_>, mut best: Trial) -> Trial {
         let thresholds = self.dependence.thresholds();
-        let conditions = self.program.blocks.iter().filter_map(|block| block.end.condition());
-        let deciding = self
-            .dependence
-            .arguments(conditions.chain(self.program.steps().filter_map(|own| own.guard)));
+        let deciding = self.deciding();
         knobs.retain(|knob| !matches!(knob, Knob::Argument(index) if !deciding.contains(index)));
         let (arguments, factors) = (&self.program.arguments, self.dependence.factors());
         let is_plausible = |change: &Change| match *change {
