@@ -6,13 +6,12 @@ use std::sync::mpsc::Sender;
 use std::time::{Instant, SystemTime};
 
 use super::{Coordinator, Event, Publish, inputs};
-use crate::arch::Arch;
-use crate::cancel::Cancel;
-use crate::diagnostic::{Diagnostic, Failure};
-use crate::front::Product;
-use crate::inspect::{Compiled, Inspector, sources_of_failure};
-use crate::inspection::{Change, Pipeline, Stamp, Update};
-use crate::request::Request;
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::{Diagnostic, Failure};
+use crate::frontend::Product;
+use crate::model::{Change, Pipeline, Request, Stamp, Update};
+use crate::pipeline::{Compiled, Inspector, sources_of_failure};
+use crate::target::Arch;
 
 /// Of IR. A smaller module is emitted whole as quickly as twice in part.
 const PREVIEW_FROM_LINES: usize = 1500;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Coordinator;
-use crate::diagnostic::Failure;
-use crate::inspect::{Compiled, Late};
-use crate::inspection::{Change, Costs, Pipeline, Update};
-use crate::measure::{Effort, Watch};
+use crate::analysis::measure::{Effort, Watch};
+use crate::base::diagnostic::Failure;
+use crate::model::{Change, Costs, Pipeline, Update};
+use crate::pipeline::{Compiled, Late};
 
 /// The latest costs of each pipeline and kernel.
 pub type Done = HashMap<(Pipeline, usize), Costed>;

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::request::{Language, Request};
-use crate::text;
+use crate::base::text;
+use crate::model::{Language, Request};
 
 /// Far more than the largest libraries of headers give.
 const MOST_PATHS: usize = 20_000;

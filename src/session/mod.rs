@@ -7,6 +7,8 @@ mod building;
 mod costing;
 mod inputs;
 mod newest;
+pub mod share;
+mod watch;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,13 +17,11 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
-use crate::arch::Arch;
-use crate::front::Precompiled;
-use crate::inspect::{Compiled, Inspector, Late};
-use crate::inspection::{Change, Pipeline, Query, Stamp, Update};
-use crate::launch::{HostLaunch, LaunchFlags};
-use crate::request::Request;
-use crate::watch::Watcher;
+use crate::frontend::Precompiled;
+use crate::model::{Change, HostLaunch, LaunchFlags, Pipeline, Query, Request, Stamp, Update};
+use crate::pipeline::{Compiled, Inspector, Late};
+use crate::session::watch::Watcher;
+use crate::target::Arch;
 use newest::Newest;
 
 pub enum Command {

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 
-use crate::cancel::Cancel;
+use crate::base::cancel::Cancel;
 
 type Job<State> = Box<dyn FnOnce(&mut State) + Send>;
 

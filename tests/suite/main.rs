@@ -18,6 +18,7 @@ mod gate;
 mod guesses;
 mod headers;
 mod launches;
+mod layers;
 mod limits;
 mod links;
 mod opencl;

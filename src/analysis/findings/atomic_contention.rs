@@ -1,0 +1,53 @@
+//! Many lanes of an atomic are on one address, where they go one after another.
+
+use super::Evidence;
+use super::evidence::target;
+use crate::lir::{Op, Special};
+use crate::model::{Finding, Rule};
+use crate::target::Vendor;
+
+const MANY_LANES: u32 = 8;
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let findings = evidence.expressions().filter_map(|(total, access)| {
+        let lanes = total
+            .accesses
+            .iter()
+            .filter_map(|&index| evidence.costs.accesses[index].lanes_per_address)
+            .max()
+            .filter(|&lanes| lanes >= MANY_LANES)?;
+        let origins =
+            evidence.program.origins(evidence.located(total.accesses[0]).at.base, |_| true);
+        let differs = |op: Op| {
+            matches!(
+                op,
+                Op::Special { which: Special::Thread(_) | Special::Lane, .. }
+                    | Op::Unknown { common: false, .. }
+            )
+        };
+        let is_integer = !access.opcode().split('.').any(|modifier| {
+            modifier.starts_with(['f']) || ["bf16", "bf16x2", "cas", "exch"].contains(&modifier)
+        });
+        // ptxas lets one lane do these for the warp.
+        if evidence.vendor() == Vendor::Nvidia
+            && is_integer
+            && !origins.iter().any(|step| differs(step.op))
+        {
+            return None;
+        }
+        let message = format!(
+            "{lanes} lanes of this atomic are on one address of {}, and go one after another.",
+            target(access)
+        );
+        let shuffle = evidence.vendor().pick("__shfl_down_sync", "__shfl_down");
+        let fix = format!(
+            "Reduce in the {} first, with `{shuffle}`, and let one lane do the atomic.",
+            evidence.costs.warp()
+        );
+        Some(Finding {
+            excess: (total.requests * u64::from(lanes - 1)) as f64,
+            ..evidence.finding(Rule::AtomicContention, &total.accesses, message, fix)
+        })
+    });
+    findings.collect()
+}

@@ -1,0 +1,173 @@
+//! What the rules look at.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::Remedy;
+use super::traces::{Sample, Traces};
+use crate::analysis::cost;
+use crate::analysis::measure::Effort;
+use crate::lir::{Address, BlockId, Loop, Op, Program, Step};
+use crate::model::{Access, Build, Costs, Finding, Kernel, Rule, Space, Total};
+use crate::sim::Launch;
+use crate::target::Vendor;
+
+pub struct Evidence<'a> {
+    pub build: &'a Build,
+    pub kernel: &'a Kernel,
+    pub program: &'a Program,
+    pub launch: &'a Launch,
+    pub costs: &'a Costs,
+    /// `None` until other builds have been tried.
+    pub remedies: Option<&'a [Remedy]>,
+    pub(super) traces: Traces,
+    /// For each access, its first site. Those that made no request have none.
+    sites: HashMap<usize, usize>,
+    steps: HashMap<usize, Located<'a>>,
+}
+
+/// The step of a site.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub block: BlockId,
+    pub index: usize,
+    pub step: &'a Step,
+    pub at: Address,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(
+        build: &'a Build,
+        kernel: &'a Kernel,
+        program: &'a Program,
+        launch: &'a Launch,
+        costs: &'a Costs,
+        sites: HashMap<usize, usize>,
+        effort: Effort,
+    ) -> Self {
+        let mut steps = HashMap::new();
+        for (block, own) in program.blocks.iter().enumerate() {
+            for (index, step) in own.steps.iter().enumerate() {
+                if let Op::Access { site, at, .. } = step.op {
+                    steps.insert(site, Located { block, index, step, at });
+                }
+            }
+        }
+        let worst =
+            costs.by_expression.iter().map(|total| costs.accesses[total.accesses[0]].worst_warp);
+        Evidence {
+            build,
+            kernel,
+            program,
+            launch,
+            costs,
+            remedies: None,
+            traces: Traces::record(program, launch, worst, effort),
+            sites,
+            steps,
+        }
+    }
+
+    /// Each source expression's total, with its first access.
+    pub(super) fn expressions(&self) -> impl Iterator<Item = (&'a Total, &'a Access)> {
+        self.costs
+            .by_expression
+            .iter()
+            .map(|total| (total, &self.costs.accesses[total.accesses[0]]))
+    }
+
+    pub(super) fn site(&self, access: usize) -> usize {
+        self.sites[&access]
+    }
+
+    pub(super) fn vendor(&self) -> Vendor {
+        self.program.hardware.vendor
+    }
+
+    /// How the addresses of an access are counted.
+    pub(super) fn rule(&self, access: usize) -> cost::Rule {
+        cost::Rule::new(
+            &self.program.sites[self.site(access)],
+            self.costs.accesses[access].space,
+            self.program.hardware,
+        )
+    }
+
+    /// The accesses that made requests, in listing order.
+    pub(super) fn reached(&self) -> impl Iterator<Item = (usize, &'a Access)> {
+        self.costs.accesses.iter().enumerate().filter(|(index, _)| self.sites.contains_key(index))
+    }
+
+    pub(super) fn located(&self, access: usize) -> Located<'a> {
+        self.steps[&self.site(access)]
+    }
+
+    pub(super) fn samples(&self, access: usize) -> impl Iterator<Item = &Sample> + Clone {
+        let space = self.costs.accesses[access].space;
+        self.traces.samples[self.site(access)].iter().filter(move |sample| sample.space == space)
+    }
+
+    /// The sampled request of these accesses with the most excess.
+    pub(super) fn worst(&self, accesses: &[usize]) -> Option<&Sample> {
+        accesses
+            .iter()
+            .flat_map(|&access| self.samples(access))
+            .min_by_key(|sample| std::cmp::Reverse(sample.excess))
+    }
+
+    pub(super) fn innermost_loop(&self, access: usize) -> Option<Loop> {
+        let block = self.located(access).block;
+        self.program
+            .loops
+            .iter()
+            .copied()
+            .filter(|cycle| cycle.contains(block))
+            .min_by_key(|cycle| cycle.latch - cycle.header)
+    }
+
+    /// `line 12`, for a line of the assembly.
+    pub(super) fn line_of(&self, asm_line: u32) -> String {
+        let source = self.build.asm.line(asm_line).and_then(|line| line.source.as_ref());
+        source.map_or(format!("{} line {asm_line}", self.vendor().assembly()), |place| {
+            format!("line {}", place.line)
+        })
+    }
+
+    pub(super) fn finding(
+        &self,
+        rule: Rule,
+        accesses: &[usize],
+        message: String,
+        fix: impl Into<String>,
+    ) -> Finding {
+        Finding::new(self.costs, rule, accesses, message, fix.into())
+    }
+}
+
+/// `` `src` ``, or `global memory` for an access to no one buffer.
+pub fn target(access: &Access) -> String {
+    match &access.buffers[..] {
+        [buffer] => format!("`{buffer}`"),
+        _ if access.space == Space::Unknown => "memory".to_owned(),
+        _ => format!("{} memory", access.space),
+    }
+}
+
+/// The language that advice is worded in.
+#[derive(PartialEq)]
+pub enum Dialect {
+    /// And HIP.
+    Cuda,
+    Ir,
+    Other,
+}
+
+impl Dialect {
+    pub fn of(file: &Path) -> Dialect {
+        match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("ll" | "llir") => Dialect::Ir,
+            Some("cl" | "cpp" | "spv" | "spvasm") => Dialect::Other,
+            _ => Dialect::Cuda,
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! A load or a store has no state space, so the hardware must work it out for each lane.
+
+use super::Evidence;
+use crate::lir::{Func, Op, Step};
+use crate::model::{Direction, Finding, Rule, Space};
+
+fn is_offset(step: &Step, bits: u32) -> bool {
+    matches!(step.op, Op::Compute { func: Func::Copy | Func::Add | Func::Sub | Func::Pack, ty, .. } if ty.bits >= bits)
+}
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let bits = evidence.program.register_bits();
+    let is_generic = |index: usize| evidence.program.sites[evidence.site(index)].space.is_none();
+    let generic = evidence.expressions().filter(|(total, access)| {
+        is_generic(total.accesses[0])
+            && !access.opcode().starts_with("buffer_")
+            && matches!(access.direction, Direction::Load | Direction::Store)
+            && evidence.program.sites[evidence.site(total.accesses[0])].why_hidden().is_none()
+    });
+    let findings = generic.map(|(total, access)| {
+        let origins = evidence
+            .program
+            .origins(evidence.located(total.accesses[0]).at.base, |step| is_offset(step, bits));
+        let lost = origins.iter().find_map(|step| {
+            let (how, fix) = match step.op {
+                Op::Read { ty, .. } if ty.bits == bits => (
+                    "was loaded from memory",
+                    "Pass a base pointer to the kernel, and load an offset from it.",
+                ),
+                Op::Compute { func: Func::And | Func::Or | Func::Xor, ty, .. } if ty.bits == 64 => {
+                    (
+                        "went through an integer",
+                        "Work out the offset as an integer, and add that to the pointer itself.",
+                    )
+                }
+                Op::Compute { func: Func::Select, ty, .. } if ty.bits == bits => {
+                    ("was chosen from two", "Branch first, and access each pointer by itself.")
+                }
+                _ => return None,
+            };
+            Some((format!("its pointer {how} at {}", evidence.line_of(step.line)), fix))
+        });
+        let (why, fix) =
+            lost.unwrap_or_else(|| match evidence.kernel.asm_lines[0].contains(&access.asm_line) {
+                true => (
+                    "the compiler could not trace its pointer".to_owned(),
+                    "Derive it from a parameter or a variable by indexing alone.",
+                ),
+                false => (
+                    "its pointer was passed to a function that is not inlined".to_owned(),
+                    "Make the function `__forceinline__`.",
+                ),
+            });
+        let space = if access.space == Space::Unknown {
+            "a space that is not known".to_owned()
+        } else {
+            format!("{} memory", access.space)
+        };
+        evidence.finding(
+            Rule::GenericAddress,
+            &total.accesses,
+            format!(
+                "This {} is {}, and resolves to {space}: {why}.",
+                access.direction,
+                evidence.vendor().pick("generic", "flat")
+            ),
+            fix,
+        )
+    });
+    // In a module with no kernel, nothing could have told the compiler the space.
+    if evidence.kernel.is_entry { findings.collect() } else { Vec::new() }
+}

@@ -1,0 +1,125 @@
+//! Which guesses a finding rests on. A warning that another plausible guess removes is only a note.
+
+use super::CAUSES;
+use crate::model::{Access, Certainty, Costs, Finding, Rule, Setting};
+
+/// A value of the launch that was guessed, and what the kernel costs with others in its place.
+pub struct Guess {
+    pub setting: Setting,
+    pub others: Vec<(Setting, Costs)>,
+    /// With a value that no caller may pass, which shows only whether the guess matters.
+    pub extreme: Option<Costs>,
+}
+
+/// Whether the launch has any part in a rule's findings.
+pub fn may_rest_on_guess(finding: &Finding) -> bool {
+    !matches!(
+        finding.rule,
+        Rule::SplitCopy
+            | Rule::GenericAddress
+            | Rule::ReadOnlyPath
+            | Rule::WidenedLoad
+            | Rule::CasLoop
+            | Rule::LocalMemory
+            | Rule::NotAnalysed
+    )
+}
+
+/// What becomes of a finding in another run of its kernel.
+struct Fate<'c> {
+    finding: Option<&'c Finding>,
+    /// The excess of its accesses, as a share of their ideal. `None` if they are not reached.
+    waste: Option<f64>,
+}
+
+fn fate<'c>(finding: &Finding, costs: &Costs, other: &'c Costs) -> Fate<'c> {
+    let is_own = |access: &Access| {
+        let is_same = |&index: &usize| {
+            let own = &costs.accesses[index];
+            (own.asm_line, own.direction) == (access.asm_line, access.direction)
+        };
+        finding.accesses.iter().any(is_same)
+    };
+    let is_alike = |own: &&Finding| {
+        (own.rule == finding.rule || CAUSES.contains(&(own.rule, finding.rule)))
+            && own.accesses.iter().any(|&index| is_own(&other.accesses[index]))
+    };
+    let accesses = other.accesses.iter().filter(|own| own.requests > 0 && is_own(own));
+    let sums = accesses.map(|own| [own.cost.low, own.ideal].map(|mean| mean * own.requests as f64));
+    Fate {
+        finding: other.findings.iter().find(is_alike),
+        waste: sums
+            .reduce(|a, b| [a[0] + b[0], a[1] + b[1]])
+            .map(|[cost, ideal]| cost / ideal.max(1.0) - 1.0),
+    }
+}
+
+fn reached(costs: &Costs) -> usize {
+    costs.accesses.iter().filter(|access| access.certainty != Certainty::Unreached).count()
+}
+
+/// No caller passes a value with which the kernel faults, or does little of its work.
+fn is_plausible(other: &Costs, usual: &Costs) -> bool {
+    let faults =
+        |costs: &Costs| costs.findings.iter().any(|own| own.rule == Rule::MisalignedAddress);
+    !other.is_cut_short && 2 * reached(other) >= reached(usual) && (faults(usual) || !faults(other))
+}
+
+fn bare(setting: &Setting) -> String {
+    setting.to_string().replace(" (guess)", "")
+}
+
+/// Adds to a finding of `costs` what it rests on. `usual` is the launch as it was guessed, run as
+/// briefly as the others were. `moves` says whether the finding's addresses are computed from a guess.
+pub fn weigh(
+    finding: &mut Finding,
+    costs: &Costs,
+    usual: &Costs,
+    guesses: &[Guess],
+    moves: impl Fn(usize) -> bool,
+) {
+    let before = fate(finding, costs, usual);
+    let (mut named, mut removals) = (Vec::new(), Vec::new());
+    for (nth, Guess { setting, others, extreme }) in guesses.iter().enumerate() {
+        let (is_block, moves) = (!setting.is_argument && setting.name == "block", moves(nth));
+        let plausible = others.iter().filter(|(_, own)| is_plausible(own, usual));
+        let fates =
+            Vec::from_iter(plausible.map(|(other, own)| (other, fate(finding, costs, own))));
+        let Some(was) = before.finding.filter(|_| !fates.is_empty()) else {
+            named.extend(moves.then(|| bare(setting)));
+            continue;
+        };
+        let is_of_waste = matches!(was.rule, Rule::Uncoalesced | Rule::BankConflict);
+        let is_gone = |now: &Fate<'_>| match (now.waste, before.waste) {
+            (None, _) => true,
+            // A partial warp at the end can take a total just below its rule's threshold.
+            (Some(waste), Some(old)) if is_of_waste => now.finding.is_none() && waste <= old / 2.0,
+            _ => now.finding.is_none() && (moves || is_block),
+        };
+        let differs = |now: &Fate<'_>| match (now.waste, before.waste) {
+            (Some(waste), Some(old)) if is_of_waste => (waste - old).abs() > old / 10.0,
+            _ => now.finding.is_none_or(|own| own.message != was.message),
+        };
+        let removal = fates.iter().find(|(_, now)| is_gone(now));
+        let extreme = extreme.as_ref().map(|own| fate(finding, costs, own));
+        let mut all = fates.iter().map(|(_, now)| now).chain(&extreme);
+        if removal.is_some() || ((moves || is_block) && all.any(differs)) {
+            named.push(bare(setting));
+        }
+        removals.extend(removal.map(|&(other, _)| other));
+    }
+    if !named.is_empty() {
+        finding.message += &format!(" This rests on a guess: {}.", named.join(", "));
+    }
+    if !removals.is_empty() && !finding.is_note {
+        let flag = |own: &&Setting| {
+            format!("`--{}{}`", if own.is_argument { "arg " } else { "" }, own.name)
+        };
+        finding.is_note = true;
+        finding.message += &format!(
+            " It goes away with {}, so set {}.",
+            Vec::from_iter(removals.iter().map(|own| bare(own))).join(" or "),
+            Vec::from_iter(removals.iter().map(flag)).join(" and ")
+        );
+    }
+}

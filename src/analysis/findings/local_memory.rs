@@ -1,0 +1,105 @@
+//! A variable lives in local memory, which is as far away as global memory.
+
+use std::collections::BTreeMap;
+
+use super::Evidence;
+use crate::lir::Op;
+use crate::model::{Access, Direction, Finding, Rule, Space};
+use crate::target::Vendor;
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let mut variables: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+    for (index, access) in evidence.reached().filter(|(_, access)| access.space == Space::Local) {
+        variables.entry(evidence.ir_root(access)).or_default().push(index);
+    }
+    // Without a name, an access is most likely of the one variable that has a name.
+    if let (2, Some(unnamed)) = (variables.len(), variables.get(&None).cloned()) {
+        variables.remove(&None);
+        variables.values_mut().for_each(|named| named.extend(&unnamed));
+    }
+    // `printf` and the slow path of `sinf` have arrays of their own, which are not the user's to fix.
+    let is_users = |name: &str| {
+        evidence.build.sources.iter().any(|source| {
+            source.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+        })
+    };
+    let mut code = evidence.build.asm.within(&evidence.kernel.asm_lines);
+    let prints = !variables.is_empty() && code.any(|(_, line)| line.text.contains("vprintf"));
+    variables.retain(|name, accesses| {
+        let rows = || accesses.iter().map(|&index| &evidence.costs.accesses[index]);
+        let is_printed = prints && rows().all(|own| own.direction == Direction::Store);
+        name.is_some_and(is_users) || (!is_printed && rows().any(|own| own.requests_low > 0))
+    });
+    variables.into_iter().map(|(name, accesses)| finding(evidence, name, accesses)).collect()
+}
+
+fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<usize>) -> Finding {
+    let is_indexed = |&index: &usize| {
+        let origins = evidence.program.origins(evidence.located(index).at.base, |_| true);
+        let varies = origins.iter().any(|step| !matches!(step.op, Op::Compute { .. }));
+        varies
+            || evidence.samples(index).any(|sample| {
+                Some(sample.first()) != evidence.samples(index).next().map(|first| first.first())
+            })
+    };
+    let indexed = accesses.iter().position(is_indexed);
+    accesses.swap(0, indexed.unwrap_or(0));
+    let first = &evidence.costs.accesses[accesses[0]];
+    let name = name.or_else(|| subscripted_name(evidence, first).filter(|_| indexed.is_some()));
+    let is_parameter =
+        name.is_some_and(|name| evidence.kernel.parameters.iter().any(|own| own == name));
+    let code = evidence
+        .kernel
+        .asm_lines
+        .iter()
+        .cloned()
+        .flatten()
+        .filter_map(|number| evidence.build.asm.line(number));
+    let calls = code.into_iter().any(|line| line.is_call());
+
+    let (why, fix) = match (is_parameter, indexed, calls) {
+        (true, ..) if evidence.vendor() == Vendor::Nvidia => (
+            "it is passed by value and then written to or pointed at, which takes a copy"
+                .to_owned(),
+            "Declare it `const __grid_constant__`, and keep what changes in other variables.",
+        ),
+        (_, Some(_), _) => (
+            format!("{} indexes it at run time", evidence.line_of(first.asm_line)),
+            "Index it only with constants: unroll the loop, and select with `k == i ? x : 0`. Or move it to shared memory.",
+        ),
+        (_, None, true) => (
+            "its address escapes to a call that is not inlined".to_owned(),
+            "Make the function `__forceinline__`, or pass and return the value itself.",
+        ),
+        (_, None, false) => {
+            ("it is copied whole, by value".to_owned(), "Copy it member by member.")
+        }
+    };
+    let message = format!(
+        "{} is in {} memory, because {why}.",
+        name.map_or("A variable".to_owned(), |name| format!("`{name}`")),
+        evidence.vendor().pick("local", "scratch")
+    );
+    evidence.finding(Rule::LocalMemory, &accesses, message, fix)
+}
+
+/// With no IR to name it: the one array on the access's source line that is no buffer of the kernel's.
+fn subscripted_name<'e>(evidence: &Evidence<'e>, access: &Access) -> Option<&'e str> {
+    let place = access.source.as_ref()?;
+    let line = evidence
+        .build
+        .sources
+        .iter()
+        .find(|source| source.path == place.file)?
+        .text
+        .lines()
+        .nth(place.line as usize - 1)?;
+    let names = line
+        .match_indices('[')
+        .filter_map(|(at, _)| line[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let is_buffer = |name: &str| {
+        evidence.costs.by_buffer.iter().any(|total| total.buffer.as_deref() == Some(name))
+    };
+    let mut names = names.filter(|name| !name.is_empty() && !is_buffer(name));
+    names.next().filter(|first| names.all(|other| other == *first))
+}

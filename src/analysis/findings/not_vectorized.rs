@@ -1,0 +1,163 @@
+//! One thread's neighbouring accesses stay narrow, and widening them would cost less.
+//!
+//! The wide access must be aligned in every sampled lane, so the advice never leads to a fault.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::evidence::{Dialect, target};
+use super::{Evidence, ir};
+use crate::analysis::cost;
+use crate::lir::linear::Forms;
+use crate::lir::{Op, Shape, lanes_of};
+use crate::model::{Direction, Finding, Rule, Space};
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let is_candidate = |index: usize| {
+        let access = &evidence.costs.accesses[index];
+        let is_plain = evidence.program.sites[evidence.site(index)].shape == Shape::Lanes
+            && access.direction != Direction::Atomic;
+        is_plain
+            && access.bytes < 16
+            && access.waste() > 1.0
+            && matches!(access.space, Space::Global | Space::Shared)
+    };
+    let candidates: HashMap<usize, usize> = evidence
+        .reached()
+        .filter(|&(index, _)| is_candidate(index))
+        .map(|(index, _)| (evidence.site(index), index))
+        .collect();
+    if candidates.len() < 2 {
+        return Vec::new();
+    }
+
+    // Accesses that are provably a constant apart, by that constant.
+    let mut families: BTreeMap<_, BTreeMap<i64, usize>> = BTreeMap::new();
+    let mut forms = Forms::new(evidence.program);
+    for (number, block) in evidence.program.blocks.iter().enumerate() {
+        forms.enter_block();
+        for step in &block.steps {
+            forms.follow(step);
+            if let Op::Access { site, at, .. } = step.op
+                && let Some(&index) = candidates.get(&site)
+            {
+                let (access, form) = (&evidence.costs.accesses[index], forms.of(at.base));
+                let family = families
+                    .entry((number, access.direction, access.space, access.bytes, form.terms))
+                    .or_default();
+                family.entry(i64::from(form.constant).wrapping_add(at.offset)).or_insert(index);
+            }
+        }
+    }
+
+    let mut findings = Vec::new();
+    for ((.., bytes, _), mut family) in families {
+        while let Some((start, first)) = family.pop_first() {
+            let run_of = |width: u32| {
+                let rest = (1..width / bytes)
+                    .map(|nth| family.get(&start.wrapping_add((nth * bytes).into())).copied());
+                [Some(first)].into_iter().chain(rest).collect::<Option<Vec<usize>>>()
+            };
+            let widths = [16, 8, 4, 2].into_iter().filter(|&width| width > bytes);
+            if let Some(finding) =
+                widths.into_iter().find_map(|width| widened(evidence, &run_of(width)?, width))
+            {
+                family.retain(|_, index| !finding.accesses.contains(index));
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+/// `run` is in the order of its addresses.
+fn widened(evidence: &Evidence<'_>, run: &[usize], width: u32) -> Option<Finding> {
+    let first = &evidence.costs.accesses[run[0]];
+    let narrow_rule = evidence.rule(run[0]);
+    let samples = evidence.samples(run[0]);
+    let is_aligned = samples.clone().all(|sample| {
+        sample.is_known
+            && lanes_of(sample.lanes)
+                .all(|lane| sample.addresses[lane].is_multiple_of(width.into()))
+    });
+    let sample = evidence.worst(&run[..1]).filter(|_| is_aligned)?;
+    let narrow = narrow_rule.count(&sample.addresses, sample.lanes).0 * run.len() as u32;
+    let (wide, ideal) =
+        cost::Rule { bytes: width, ..narrow_rule }.count(&sample.addresses, sample.lanes);
+    // In an unrolled loop down a column, the trouble is the column.
+    let is_one_expression =
+        run.iter().all(|&index| evidence.costs.accesses[index].source == first.source);
+    if wide >= narrow || (is_one_expression && wide >= 2 * ideal) {
+        return None;
+    }
+    let (why, fix) = cause(evidence, run, width);
+    let message = format!(
+        "{} neighbouring {}-byte {}s of {} stay apart, because {why}: {narrow} {}, against {wide} as one of {width} bytes.",
+        run.len(),
+        first.bytes,
+        first.direction,
+        target(first),
+        first.unit
+    );
+    Some(evidence.finding(Rule::NotVectorized, run, message, fix))
+}
+
+fn cause(evidence: &Evidence<'_>, run: &[usize], width: u32) -> (String, String) {
+    let (first, located) =
+        (&evidence.costs.accesses[run[0]], run.iter().map(|&index| evidence.located(index)));
+    if first.opcode().contains(".volatile") {
+        return (
+            "they are volatile".to_owned(),
+            "Drop `volatile`, or use one volatile vector access in inline PTX.".to_owned(),
+        );
+    }
+    if located.clone().any(|own| own.step.guard.is_some()) {
+        let fix = format!(
+            "Guard all {} with one test. In Triton, make the size that the mask tests a multiple of 16.",
+            run.len()
+        );
+        return ("each has a predicate".to_owned(), fix);
+    }
+    let (start, end) = located
+        .clone()
+        .fold((usize::MAX, 0), |(start, end), own| (start.min(own.index), end.max(own.index)));
+    let between = evidence.program.blocks[evidence.located(run[0]).block].steps[start..end]
+        .iter()
+        .find_map(|step| {
+            let Op::Access { site, .. } = step.op else { return None };
+            let other = &evidence.program.sites[site];
+            let may_alias = other.space.is_none_or(|space| space == first.space)
+                && !first.opcode().contains(".nc");
+            let is_read_only =
+                evidence.build.asm.line(other.line).is_some_and(|line| line.text.contains(".nc"));
+            (may_alias && !is_read_only && other.direction != first.direction).then_some(other)
+        });
+    if let Some(other) = between {
+        let why = format!(
+            "a {} between them ({}) may alias",
+            other.direction,
+            evidence.line_of(other.line)
+        );
+        return (
+            why,
+            format!(
+                "Load all of them into a local {width}-byte aligned value before storing any, and store it whole; or make the pointers `__restrict__`."
+            ),
+        );
+    }
+    let stated = evidence.ir_of(first).find_map(ir::alignment).unwrap_or(first.bytes);
+    let why = if stated < width {
+        format!("their alignment is known only to {stated}")
+    } else {
+        "the compiler did not merge them".to_owned()
+    };
+    let is_ir = first.source.as_ref().is_some_and(|place| Dialect::of(&place.file) == Dialect::Ir);
+    let fix = match is_ir {
+        true => format!(
+            "Change `align {stated}` to `align {width}` on the first, if the buffer is so aligned."
+        ),
+        false => format!(
+            "Access them through a vector type or an `alignas({width})` struct, if the buffer is so aligned."
+        ),
+    };
+    (why, fix)
+}

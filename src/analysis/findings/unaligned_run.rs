@@ -1,0 +1,30 @@
+//! A dense run starts off a sector boundary, and so takes one sector more.
+
+use super::Evidence;
+use super::evidence::target;
+
+use crate::model::{Finding, Rule, Space};
+
+pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let (granule, noun) =
+        (evidence.program.hardware.granule, evidence.vendor().pick("sector", "line"));
+    let global = evidence.expressions().filter(|(total, _)| total.space == Space::Global);
+    let findings = global.filter_map(|(total, access)| {
+        let sample = evidence
+            .worst(&total.accesses)
+            .filter(|sample| sample.is_known && sample.excess > 0 && sample.is_run(access.bytes))?;
+        let message = format!(
+            "This {} of {} starts {} bytes into a {noun}, so it takes one {noun} more.",
+            access.direction,
+            target(access),
+            sample.first() % granule
+        );
+        Some(evidence.finding(
+            Rule::UnalignedRun,
+            &total.accesses,
+            message,
+            format!("Make the offset, or the length of a row, a multiple of {granule} bytes."),
+        ))
+    });
+    findings.collect()
+}

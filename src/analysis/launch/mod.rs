@@ -1,0 +1,114 @@
+//! Deciding how a kernel is launched: from flags, comments and the code, and failing those a guess.
+
+mod arguments;
+mod guess;
+
+pub use guess::Guesser;
+
+use crate::lir::{Argument, Kind, Program};
+use crate::model::{Assignment, LaunchFlags, Layer, Provenance, Setting, Shape};
+use crate::sim::Launch;
+use guess::{Draft, Knob};
+
+/// A kernel's launch, and where each of its values came from.
+pub struct Plan {
+    pub launch: Launch,
+    pub settings: Vec<Setting>,
+    /// The values that are no guess.
+    pub draft: Draft,
+}
+
+impl Plan {
+    pub fn has_guess(&self) -> bool {
+        self.settings.iter().any(|setting| setting.provenance == Provenance::Guess)
+    }
+}
+
+/// One value of `launch`, as a guess.
+pub fn guessed(knob: Knob, launch: &Launch, program: &Program, parameters: &[String]) -> Setting {
+    let (name, value) = match knob {
+        Knob::Block => ("block".to_owned(), Shape(launch.block).to_string()),
+        Knob::Grid => ("grid".to_owned(), Shape(launch.grid).to_string()),
+        Knob::Argument(index) => {
+            let (argument, bits) = (&program.arguments[index], launch.arguments[index]);
+            let value = match argument.ty.kind {
+                Kind::Float => format!("{:?}", argument.ty.float(bits)),
+                _ => (argument.ty.sign_extend(bits) as i64).to_string(),
+            };
+            (argument_name(argument, parameters), value)
+        }
+    };
+    Setting {
+        name,
+        position: match knob {
+            Knob::Argument(index) => argument_name(&program.arguments[index], &[]),
+            Knob::Block | Knob::Grid => String::new(),
+        },
+        is_argument: matches!(knob, Knob::Argument(_)),
+        value,
+        provenance: Provenance::Guess,
+    }
+}
+
+/// What `--arg` calls an argument: its parameter's name or position, then a field's offset.
+pub fn argument_name(argument: &Argument, parameters: &[String]) -> String {
+    let named = parameters.get(argument.parameter).filter(|name| !name.is_empty());
+    let parameter = named.cloned().unwrap_or(argument.parameter.to_string());
+    argument.offset.map_or(parameter.clone(), |offset| format!("{parameter}+{offset}"))
+}
+
+/// The launch that `layers` ask for, the earliest winning, with every value that matters.
+pub fn resolve(
+    program: &Program,
+    parameters: &[String],
+    most_threads: Option<u32>,
+    layers: &[Layer],
+) -> Result<Plan, (Provenance, String)> {
+    let first = |pick: &dyn Fn(&LaunchFlags) -> Option<Shape>| {
+        layers
+            .iter()
+            .find_map(|(provenance, flags)| Some((pick(flags)?.0, provenance.clone())))
+            .unzip()
+    };
+    let ((block, block_from), (grid, grid_from)) =
+        (first(&|flags| flags.block), first(&|flags| flags.grid));
+    let given = |argument: &Argument| {
+        let names_it = |assignment: &&Assignment| assignment.names(argument, parameters);
+        layers.iter().find_map(|(provenance, flags)| {
+            Some((flags.arguments.iter().rfind(names_it)?, provenance))
+        })
+    };
+    let bits = |(index, argument): (usize, &Argument)| {
+        given(argument)
+            .map(|(assignment, from)| {
+                assignment.bits(index, argument).map_err(|why| (from.clone(), why))
+            })
+            .or(argument.is_shared_offset.then_some(Ok(0)))
+            .transpose()
+    };
+    let arguments = program.arguments.iter().enumerate().map(bits).collect::<Result<_, _>>()?;
+    let draft = Draft { block, grid, arguments, most_threads, parameters: parameters.to_vec() };
+    let launch = Guesser::new(program, &draft).complete();
+
+    let guess = |knob: Knob| guessed(knob, &launch, program, parameters);
+    let shape = |knob: Knob, from: Option<Provenance>| Setting {
+        provenance: from.unwrap_or(Provenance::Guess),
+        ..guess(knob)
+    };
+    let mut settings = vec![shape(Knob::Block, block_from), shape(Knob::Grid, grid_from)];
+    let mut arguments = Vec::from_iter(program.arguments.iter().enumerate());
+    arguments.sort_by_key(|(_, argument)| (argument.parameter, argument.offset));
+    for (index, argument) in arguments {
+        let setting = guess(Knob::Argument(index));
+        settings.push(match given(argument) {
+            Some((assignment, from)) => {
+                Setting { value: assignment.value.clone(), provenance: from.clone(), ..setting }
+            }
+            None if argument.is_pointer || argument.is_shared_offset || !argument.matters => {
+                continue;
+            }
+            None => setting,
+        });
+    }
+    Ok(Plan { launch, settings, draft })
+}

@@ -1,0 +1,175 @@
+//! Costs over a whole launch: which warps to run, and adding up what they request.
+//!
+//! Budgets count steps, not time, so one input always gives one answer.
+
+mod footprint;
+mod landmarks;
+mod sample;
+mod strata;
+mod tally;
+
+use rayon::prelude::*;
+
+pub use footprint::{Footprints, Stream};
+pub use sample::choose as choose_warps;
+pub use tally::{Doubt, Margin, Tally, buffer_of};
+
+use crate::base::cancel::Cancel;
+use crate::lir::{Op, Program};
+use crate::sim::{Engine, Launch, Outcome};
+use strata::{Budget, Profile, Sampler};
+
+/// A warp that takes more steps is cut short.
+pub const WARP_STEPS: u64 = 4_000_000;
+const WARP_STEPS_TO_THE_END: u64 = 400_000_000;
+/// A sampled figure that may be further off than this share of itself is shown as a range.
+const TOLERANCE: f64 = 0.005;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Enough to see whether a finding holds under another guess.
+    Glance,
+    /// A first answer for the screen.
+    Quick,
+    Sampled,
+    AllWarps,
+}
+
+#[derive(Default)]
+pub struct Measurement {
+    /// For each site, one tally for each buffer that it reached.
+    pub tallies: Vec<Vec<Tally>>,
+    pub warps_run: u64,
+    pub instructions: u64,
+    pub is_cut_short: bool,
+}
+
+/// Lets the caller stop a measurement, and watch it go.
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    pub cancel: &'a Cancel,
+    /// During a run of all warps, is told how many more are done.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+}
+
+impl Measurement {
+    fn new(program: &Program) -> Self {
+        Measurement { tallies: vec![Vec::new(); program.sites.len()], ..Measurement::default() }
+    }
+
+    /// Runs a warp that stands for `weight` warps. Returns what it requested, and its steps.
+    fn add_warp(
+        &mut self,
+        program: &Program,
+        engine: &mut Engine<'_>,
+        warp: u64,
+        weight: f64,
+        most_steps: u64,
+    ) -> (Profile, u64) {
+        let Outcome { steps, instructions, is_cut_short, open_loops } =
+            engine.run(warp, most_steps, |request| {
+                tally::record(&mut self.tallies[request.site], program, request, warp, weight);
+            });
+        for (index, line) in open_loops {
+            let blocks = &program.blocks[program.loops[index].header..program.loops[index].latch];
+            for step in blocks.iter().flat_map(|block| &block.steps) {
+                if let Op::Access { site, .. } = step.op {
+                    self.tallies[site].iter_mut().for_each(|tally| tally.open_loop = Some(line));
+                }
+            }
+        }
+        self.warps_run += 1;
+        self.instructions += instructions;
+        self.is_cut_short |= is_cut_short;
+        let mut profile = Profile::new();
+        for (site, tallies) in (0..).zip(&mut self.tallies) {
+            let amounts = (0..)
+                .zip(tallies)
+                .map(|(nth, tally)| ((site, nth), std::mem::take(&mut tally.in_warp)));
+            profile.extend(amounts.filter(|(_, [requests, _])| *requests > 0));
+        }
+        (profile, steps)
+    }
+
+    fn merged(mut self, other: Measurement) -> Measurement {
+        for (own, others) in self.tallies.iter_mut().zip(other.tallies) {
+            others.into_iter().for_each(|tally| tally::merge_into(own, tally));
+        }
+        self.warps_run += other.warps_run;
+        self.instructions += other.instructions;
+        self.is_cut_short |= other.is_cut_short;
+        self
+    }
+}
+
+/// The result is incomplete if the watch was cancelled.
+pub fn measure(
+    program: &Program,
+    launch: &Launch,
+    effort: Effort,
+    watch: Watch<'_>,
+) -> Measurement {
+    let (budget, warp_steps) = match effort {
+        Effort::Glance => (Budget { steps: 40_000, warps: 32, spare: 1 }, 200_000),
+        Effort::Quick => (Budget { steps: 200_000, warps: 128, spare: 1 }, 200_000),
+        Effort::Sampled => (Budget { steps: 12_000_000, warps: 8192, spare: 4 }, WARP_STEPS),
+        Effort::AllWarps => {
+            // If the first warp never ends, running the rest as far would take for ever.
+            let is_endless =
+                Engine::new(program, launch).run(0, WARP_STEPS_TO_THE_END, |_| {}).is_cut_short;
+            return if is_endless {
+                measure(program, launch, Effort::Sampled, watch)
+            } else {
+                all_warps(program, launch, watch)
+            };
+        }
+    };
+    let (mut engine, mut measurement) = (Engine::new(program, launch), Measurement::new(program));
+    // The first warps may be far shorter than the rest. Those get a reserve, and are cut short after it.
+    let (mut reserve, mut first_steps) = (8 * budget.steps, None);
+    let mut run = |warp: u64, weight: u64| {
+        if watch.cancel.is_set() {
+            return (Profile::new(), 0);
+        }
+        let most_steps = reserve.max(2 * first_steps.unwrap_or(0)).min(warp_steps);
+        let (profile, steps) =
+            measurement.add_warp(program, &mut engine, warp, weight as f64, most_steps);
+        reserve = reserve.saturating_sub(steps);
+        first_steps.get_or_insert(steps);
+        (profile, steps)
+    };
+    let landmarks = || match effort {
+        Effort::Sampled => landmarks::warps(program, launch),
+        _ => Vec::new(),
+    };
+    let margins = Sampler::new(launch, budget, &mut run).sample(landmarks);
+    // A first answer is marked as such, and its ranges would only flicker.
+    for ((site, nth), [requests, cost]) in margins.into_iter().filter(|_| effort == Effort::Sampled)
+    {
+        let tally = &mut measurement.tallies[site as usize][nth as usize];
+        if requests > TOLERANCE * tally.requests || cost > TOLERANCE * tally.high {
+            tally.margin = Margin { requests, cost };
+        }
+    }
+    measurement
+}
+
+fn all_warps(program: &Program, launch: &Launch, watch: Watch<'_>) -> Measurement {
+    const SHARES: u64 = 256;
+    let total = launch.warps();
+    let share = total.div_ceil(SHARES);
+    let run_share = |index: u64| {
+        let (mut measurement, mut engine) =
+            (Measurement::new(program), Engine::new(program, launch));
+        let warps = (index * share..total).take(share as usize);
+        for warp in warps.take_while(|_| !watch.cancel.is_set()) {
+            measurement.add_warp(program, &mut engine, warp, 1.0, WARP_STEPS_TO_THE_END);
+        }
+        (watch.progress)(measurement.warps_run);
+        measurement
+    };
+    (0..SHARES)
+        .into_par_iter()
+        .map(run_share)
+        .reduce(|| Measurement::new(program), Measurement::merged)
+}

@@ -1,0 +1,6 @@
+//! A program into its launch, its costs and its findings. No I/O.
+
+pub mod cost;
+pub mod findings;
+pub mod launch;
+pub mod measure;

@@ -1,0 +1,114 @@
+//! Branches, and the ends of a function.
+
+use std::collections::HashMap;
+
+use super::registers::{Cell, View};
+use super::{Decoded, Decoder, Frame, Spills};
+use crate::asm::amdgcn::operand::{Operand, VCC};
+use crate::asm::amdgcn::syntax::{Function, Instruction};
+use crate::lir::{Across, BlockId, End, Op, ZERO};
+
+/// By LLVM's calling convention.
+const RETURN_ADDRESS: u32 = 30;
+
+impl<'m> Decoder<'m> {
+    pub(super) fn body(&mut self, function: &'m Function, on_return: End) {
+        let operands = function.instructions.iter().flat_map(|instruction| &instruction.operands);
+        let mut blocks = HashMap::new();
+        for &start in operands.filter_map(|operand| function.labels.get(operand.symbol()?)) {
+            blocks.entry(start).or_insert_with(|| self.new_block(End::Exit));
+        }
+        let spills = Spills::of(function);
+        self.frames.push(Frame { function, blocks: blocks.clone(), on_return, spills });
+        for index in 0..=function.instructions.len() {
+            if let Some(&labelled) = blocks.get(&index) {
+                self.end_block(End::Jump(labelled), labelled);
+            }
+            if let Some(instruction) = function.instructions.get(index) {
+                self.code.statement = index;
+                self.instruction(instruction);
+            }
+        }
+        // Code runs off the end only where the source says that it cannot be reached.
+        self.code.program.blocks[self.code.block].end = End::Trap;
+        self.frames.pop();
+    }
+
+    fn label(&self, name: &str) -> Option<BlockId> {
+        let frame = self.frames.last()?;
+        frame.blocks.get(frame.function.labels.get(name)?).copied()
+    }
+
+    pub(super) fn control(&mut self, instruction: &'m Instruction) -> Decoded {
+        let (target, on_return) = (instruction.operand(0), self.frames.last()?.on_return);
+        let end = match instruction.opcode.as_str() {
+            "s_branch" => End::Jump(self.label(target.symbol()?)?),
+            "s_endpgm" | "s_endpgm_saved" | "s_endpgm_ordered_ps_done" => End::Exit,
+            "s_trap" if *target == Operand::Integer(2) => End::Trap,
+            "s_trap" => return Some(()),
+            "s_barrier" => {
+                self.push(Op::Barrier);
+                return Some(());
+            }
+            "s_swappc_b64" => {
+                self.call(instruction.operand(1), target);
+                return Some(());
+            }
+            "s_setpc_b64" => match self.symbol_in(target).map(|(name, _)| self.label(name)) {
+                Some(Some(far)) => End::Jump(far),
+                // A kernel has no caller to return to.
+                None if self.frames.last()?.function.metadata.is_some() => End::GiveUp,
+                None if target.scalar() == Some(RETURN_ADDRESS) => on_return,
+                _ => {
+                    self.call(target, &Operand::Off);
+                    on_return
+                }
+            },
+            opcode => {
+                return self
+                    .branch(opcode.strip_prefix("s_cbranch_")?, self.label(target.symbol()?)?);
+            }
+        };
+        let next = self.new_block(End::Exit);
+        self.end_block(end, next);
+        Some(())
+    }
+
+    /// Ends the run of every lane that comes here, as cut short.
+    pub(super) fn give_up(&mut self) {
+        let next = self.new_block(End::Exit);
+        self.end_block(End::GiveUp, next);
+    }
+
+    fn branch(&mut self, test: &str, target: BlockId) -> Decoded {
+        let next = self.new_block(End::Exit);
+        let [mut then, mut otherwise] =
+            if test.ends_with("nz") || test == "scc1" { [target, next] } else { [next, target] };
+        let condition = match test {
+            "scc0" | "scc1" => self.cell(Cell::Condition),
+            "vccz" | "vccnz" if self.is_vcc_a_number => {
+                let number = self.value(&self.mask(VCC), false);
+                self.formula(&format!("ne.u{}(a, 0)", self.program.hardware.lanes), &[number])
+            }
+            "vccz" | "vccnz" => {
+                let bit = self.bit(&self.mask(VCC), View::Bit);
+                self.across(Across::Any, bit, ZERO)
+            }
+            "execz" | "execnz" => {
+                // On each way the lane's bit is known, whatever data decided it.
+                let here = self.block;
+                for (way, bit) in [(&mut otherwise, 0), (&mut then, 1)] {
+                    self.code.block = self.new_block(End::Jump(*way));
+                    let bit = self.constant(bit);
+                    self.set(Cell::Exec, bit);
+                    *way = self.block;
+                }
+                self.code.block = here;
+                self.cell(Cell::Exec)
+            }
+            _ => self.unknown(true),
+        };
+        self.end_block(End::Branch { condition, then, otherwise }, next);
+        Some(())
+    }
+}

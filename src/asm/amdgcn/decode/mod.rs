@@ -1,0 +1,137 @@
+//! AMDGCN instructions to lane operations, after AMD's instruction set guides.
+
+mod arguments;
+mod arithmetic;
+mod buffers;
+mod calls;
+mod compare;
+mod control;
+mod formula;
+mod halves;
+mod indexing;
+mod lanes;
+mod masks;
+mod memory;
+mod opcode;
+mod packed;
+mod registers;
+mod spills;
+mod table;
+mod unknown;
+
+use std::collections::{HashMap, HashSet};
+
+pub use arguments::ARGUMENT_REGISTERS;
+
+use super::syntax::{Function, Instruction, Module};
+use crate::lir::builder::{Builder, decodes_into_builder};
+use crate::lir::{BlockId, End, Program, Reg, fold};
+use crate::model::Field;
+use crate::target::{Arch, Hardware};
+use formula::FloatMode;
+use registers::Cell;
+use spills::Spills;
+
+/// `None` where an instruction is not one that we know, in a form that we know.
+type Decoded = Option<()>;
+
+struct Decoder<'m> {
+    module: &'m Module,
+    kernel: &'m Function,
+    code: Builder,
+    cells: HashMap<Cell, Reg>,
+    /// Whether the three indices of a work-item share `v0`, and scratch needs no descriptor.
+    packs_indices: bool,
+    has_scratch_buffer: bool,
+    is_gfx11: bool,
+    float_mode: FloatMode,
+    /// The kernel, then each call that is being inlined.
+    frames: Vec<Frame<'m>>,
+    /// What a call through a pointer may reach.
+    address_taken: Vec<&'m Function>,
+    /// Whether vector registers have cells for their halves.
+    keeps_halves: bool,
+
+    // The rest is what the instructions above this one have left, whichever way control came.
+    symbols: HashMap<u32, Symbol<'m>>,
+    /// The vector registers of which one half may be known without the other.
+    halved: HashSet<u32>,
+    /// Whether `vcc` was written as numbers, which may have bits for lanes that are not running.
+    is_vcc_a_number: bool,
+    /// Whether the lanes that were off have been switched on, as they are around a spill.
+    is_whole_wave: bool,
+    /// The index and the mode of an open `s_set_gpr_idx_on`.
+    indexing: Option<(Reg, &'m str)>,
+}
+
+/// The symbol that a scalar register was given, and whether by way of the linker's table.
+type Symbol<'m> = (&'m str, bool);
+
+decodes_into_builder!(Decoder);
+
+/// One inlined copy of a function.
+struct Frame<'m> {
+    function: &'m Function,
+    /// By the index of the instruction that starts them.
+    blocks: HashMap<usize, BlockId>,
+    on_return: End,
+    spills: Spills<'m>,
+}
+
+pub fn decode(module: &Module, kernel: &Function, arch: Arch, fields: Vec<Field>) -> Program {
+    let stated = kernel
+        .metadata
+        .as_ref()
+        .map(|kernel| kernel.lanes)
+        .filter(|lanes| matches!(lanes, 32 | 64));
+    let hardware = Hardware { lanes: stated.unwrap_or(arch.hardware().lanes), ..arch.hardware() };
+    let functions = module.reachable(kernel);
+    let instructions = || functions.iter().flat_map(|own| &own.instructions);
+    let mut decoder = Decoder {
+        module,
+        kernel,
+        code: Builder::new(hardware, kernel.first_line),
+        cells: HashMap::new(),
+        packs_indices: arch.packs_indices(),
+        has_scratch_buffer: arch.has_scratch_buffer(),
+        is_gfx11: arch.hardware().lanes == 32,
+        float_mode: FloatMode::of(kernel, instructions()),
+        frames: Vec::new(),
+        address_taken: calls::address_taken(module, &functions),
+        keeps_halves: instructions().any(Instruction::may_write_half),
+        symbols: HashMap::new(),
+        halved: HashSet::new(),
+        is_vcc_a_number: false,
+        is_whole_wave: false,
+        indexing: None,
+    };
+    decoder.code.program.fields = fields;
+    decoder.start_wave();
+    decoder.body(kernel, End::Exit);
+    fold::fold_constants(&mut decoder.code);
+    decoder.resolve_arguments();
+    decoder.code.program
+}
+
+impl<'m> Decoder<'m> {
+    fn instruction(&mut self, instruction: &'m Instruction) {
+        self.start_instruction(instruction.line);
+        let decoded = instruction
+            .is_inert()
+            .then_some(())
+            .or_else(|| self.control(instruction))
+            .or_else(|| self.memory(instruction))
+            .or_else(|| self.indexed(instruction))
+            .or_else(|| self.between_lanes(instruction))
+            .or_else(|| self.mask_operation(instruction))
+            .or_else(|| self.compare(instruction))
+            .or_else(|| self.packed(instruction))
+            .or_else(|| self.arithmetic(instruction));
+        if decoded.is_none() {
+            self.not_understood(instruction);
+        }
+        if instruction.writes_exec() {
+            self.is_whole_wave = instruction.enables_all_lanes();
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Instructions in which lanes look at each other, and barriers.
+
+use super::{Decoded, Decoder, first_type};
+use crate::asm::ptx::syntax::Instruction;
+use crate::lir::{Across, Func, Kind, Op, Reg, Relation, Ty};
+
+impl<'m> Decoder<'m> {
+    pub(super) fn collective(&mut self, instruction: &'m Instruction) -> Decoded {
+        let (yes, everyone) = (self.constant(1), self.constant(u64::MAX));
+        let members = |decoder: &mut Self| match instruction.operands.get(2) {
+            Some(mask) => decoder.value(mask, Ty::U32),
+            None => everyone,
+        };
+        let results = match instruction.name() {
+            "shfl" => self.shuffle(instruction)?.to_vec(),
+            "activemask" => vec![self.across(Across::Ballot, yes, everyone)],
+            "vote" => {
+                let ([vote], among) = (self.sources(instruction, Ty::PREDICATE), members(self));
+                let (ayes, voters) = (
+                    self.across(Across::Ballot, vote, among),
+                    self.across(Across::Ballot, yes, among),
+                );
+                let all = self.compute(Func::Compare(Relation::EQUAL), Ty::U32, &[ayes, voters]);
+                let any = self.compute(Func::Compare(Relation::DIFFERENT), Ty::U32, &[ayes]);
+                vec![match instruction
+                    .modifiers()
+                    .find(|modifier| !["sync", "pred", "b32"].contains(modifier))?
+                {
+                    "all" => all,
+                    "any" => any,
+                    "uni" => {
+                        self.compute(Func::Compare(Relation::EQUAL), Ty::PREDICATE, &[all, any])
+                    }
+                    "ballot" => ayes,
+                    _ => return None,
+                }]
+            }
+            "match" => {
+                let ty = first_type(instruction)?;
+                let ([value], among) = (self.sources(instruction, ty), members(self));
+                let value = self.with(Func::And, ty, value, u64::MAX);
+                let (alike, voters) = (
+                    self.across(Across::Match, value, among),
+                    self.across(Across::Ballot, yes, among),
+                );
+                let all = self.compute(Func::Compare(Relation::EQUAL), Ty::U32, &[alike, voters]);
+                let if_all = self.compute(Func::Mul, Ty::U32, &[alike, all]);
+                if instruction.has("all") { vec![if_all, all] } else { vec![alike] }
+            }
+            "redux" => {
+                let ty = first_type(instruction).filter(|ty| ty.kind != Kind::Float)?;
+                let funcs = [Func::Add, Func::Min, Func::Max, Func::And, Func::Or, Func::Xor];
+                let mut named = ["add", "min", "max", "and", "or", "xor"].into_iter().zip(funcs);
+                let (_, func) = named.find(|(name, _)| instruction.has(name))?;
+                let ([value], among) = (self.sources(instruction, ty), members(self));
+                vec![self.across(Across::Reduce(func, ty), value, among)]
+            }
+            // The manual promises only that the choice is the same each time. We take the lowest lane.
+            "elect" => {
+                let ([among], lane) = (self.sources(instruction, Ty::U32), self.lane());
+                let leader = self.across(Across::Reduce(Func::Min, Ty::U32), lane, among);
+                vec![leader, self.compute(Func::Compare(Relation::EQUAL), Ty::U32, &[leader, lane])]
+            }
+            name => {
+                self.push(Op::Barrier);
+                if name == "mbarrier" && !instruction.opcode.contains(".arrive") {
+                    return self.unmodelled(instruction);
+                }
+                if name == "mbarrier" || instruction.has("red") {
+                    self.forget(instruction.operand(0), name != "mbarrier");
+                }
+                return Some(());
+            }
+        };
+        instruction
+            .operand(0)
+            .members()
+            .iter()
+            .zip(results)
+            .try_for_each(|(to, value)| self.assign(to, value))
+    }
+
+    /// The value that a `shfl` fetches, and whether its lane was in range.
+    fn shuffle(&mut self, instruction: &'m Instruction) -> Option<[Reg; 2]> {
+        const CHOOSE: Func = Func::Table(0xca);
+        let ([value, b, c], lane) = (self.sources(instruction, Ty::U32), self.lane());
+        let (b, clamp, segment) = (
+            self.field(Ty::U32, b, 0, 5),
+            self.field(Ty::U32, c, 0, 5),
+            self.field(Ty::U32, c, 8, 5),
+        );
+        let limit = self.compute(CHOOSE, Ty::U32, &[segment, lane, clamp]);
+        let (source, in_range) =
+            match instruction.modifiers().find(|&m| m != "sync" && m != "b32")? {
+                "up" => (self.compute(Func::Sub, Ty::S32, &[lane, b]), Relation::AT_LEAST),
+                "down" => (self.compute(Func::Add, Ty::S32, &[lane, b]), Relation::AT_MOST),
+                "bfly" => (self.compute(Func::Xor, Ty::S32, &[lane, b]), Relation::AT_MOST),
+                "idx" => (self.compute(CHOOSE, Ty::S32, &[segment, lane, b]), Relation::AT_MOST),
+                _ => return None,
+            };
+        let in_range = self.compute(Func::Compare(in_range), Ty::S32, &[source, limit]);
+        let source = self.compute(Func::Select, Ty::U32, &[source, lane, in_range]);
+        Some([self.across(Across::Gather, value, source), in_range])
+    }
+}

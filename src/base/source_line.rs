@@ -1,0 +1,43 @@
+//! Choosing the user's own line from a chain of inlined calls.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::base::diagnostic::Place;
+
+pub struct UserLines {
+    /// As the user named it.
+    file: PathBuf,
+    real_file: Option<PathBuf>,
+    is_users: HashMap<PathBuf, bool>,
+}
+
+impl UserLines {
+    pub fn new(file: &Path) -> Self {
+        let real_file = file.canonicalize().ok();
+        UserLines { file: file.to_owned(), real_file, is_users: HashMap::new() }
+    }
+
+    /// Of `chain`, innermost first: the innermost place in the user's file or, failing that, in the
+    /// file that holds the outermost function. Line 0 stands for no line.
+    pub fn choose(&mut self, chain: impl IntoIterator<Item = Place>) -> Option<Place> {
+        let chain: Vec<Place> = chain.into_iter().collect();
+        let home = &chain.last()?.file;
+        let mut real = chain.iter().filter(|place| place.line > 0);
+        match real.clone().find(|place| self.is_users(&place.file)) {
+            Some(place) => Some(Place::new(&self.file, place.line, place.column)),
+            None => real.find(|place| place.file == *home).cloned(),
+        }
+    }
+
+    /// Compilers spell one path in many ways.
+    fn is_users(&mut self, path: &Path) -> bool {
+        if let Some(&known) = self.is_users.get(path) {
+            return known;
+        }
+        let is_users =
+            path == self.file || path.canonicalize().is_ok_and(|real| Some(real) == self.real_file);
+        self.is_users.insert(path.to_owned(), is_users);
+        is_users
+    }
+}

@@ -1,0 +1,95 @@
+//! OpenCL C and SYCL, which their compilers turn into `spir64` IR for the worker to retarget.
+
+use std::path::{Path, PathBuf};
+
+use super::input::CompilerInput;
+use super::{Product, Translated, library, source_passes};
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::{Diagnostic, Failure};
+use crate::model::{Input, Request};
+use crate::toolchain::clang::{self, Clang};
+use crate::toolchain::{Invocation, Tool, dpcpp, process};
+
+pub fn opencl(
+    request: &Request,
+    scratch: &Path,
+    cancel: &Cancel,
+    warm: &mut dyn FnMut(&Path),
+) -> Result<Translated, Failure> {
+    let clang = match request.options.compiler.as_deref().filter(|name| *name != "clang") {
+        Some(path) => Clang::at(path)?,
+        None => Clang::find().ok_or_else(|| {
+            Failure::of_file(
+                &request.file,
+                format!("OpenCL C needs clang: {}", clang::INSTALL_HINT),
+            )
+        })?,
+    };
+    let flags = "--target=spir64 -x cl -cl-std=CL3.0 -gline-tables-only -emit-llvm -Xclang -disable-llvm-passes -Xclang -disable-O0-optnone -Wno-invalid-utf8";
+    compile(request, &clang, format!("clang {}", clang.version), flags, scratch, cancel, warm)
+}
+
+pub fn sycl(
+    request: &Request,
+    scratch: &Path,
+    cancel: &Cancel,
+    warm: &mut dyn FnMut(&Path),
+) -> Result<Translated, Failure> {
+    let missing = || {
+        Failure::of_file(
+            &request.file,
+            format!(
+                "a .cpp file is taken for SYCL (--lang says otherwise), which needs DPC++: {}",
+                dpcpp::INSTALL_HINT
+            ),
+        )
+    };
+    let path: PathBuf = match request.options.compiler.as_deref() {
+        Some(name) if name == "clang" => "clang++".into(),
+        Some(path) if path != "icpx" => path.to_owned(),
+        _ => dpcpp::find().ok_or_else(missing)?,
+    };
+    let compiler = Clang::at(&path)?;
+    let name =
+        format!("{} (LLVM {})", path.file_name().unwrap_or_default().display(), compiler.major);
+    // Without -g, spir64 has no lines.
+    compile(request, &compiler, name, "-x c++ -g -fsycl -fsycl-device-only", scratch, cancel, warm)
+}
+
+fn compile(
+    request: &Request,
+    compiler: &Clang,
+    name: String,
+    flags: &str,
+    scratch: &Path,
+    cancel: &Cancel,
+    warm: &mut dyn FnMut(&Path),
+) -> Result<Translated, Failure> {
+    let (file, options) = (&request.file, &request.options);
+    let library = library(request, compiler.major, Some(&compiler.path))?;
+    warm(&library);
+    let (bitcode, rule) = (scratch.join("module.bc"), scratch.join("module.d"));
+    let input = CompilerInput::new(Tool::Clang, file, "", scratch)?;
+    let mut command = Invocation::new(Tool::Clang, &compiler.path);
+    command.temporary_dir(scratch).args(flags.split(' '));
+    command.args([
+        "-O3",
+        "-c",
+        "-fno-discard-value-names",
+        "-fno-caret-diagnostics",
+        "-fno-color-diagnostics",
+    ]);
+    command.args(&input.flags).args(options.preprocessor_flags(&[])).verbatim(&options.flags);
+    command.args(["-MMD", "-MF"]).arg(&rule).arg("-o").arg(&bitcode).input(&input.path);
+    let printed = process::run(&command, file, cancel)?;
+    Ok(Translated {
+        compiler: Some(name),
+        warnings: Diagnostic::parse_all(&printed.errors),
+        headers: process::prerequisites(&rule),
+        ..Translated::of(Product::Ir {
+            input: Input::Bitcode(bitcode),
+            passes: source_passes(request),
+            library,
+        })
+    })
+}

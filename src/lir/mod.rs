@@ -1,0 +1,22 @@
+//! The lane program that every instruction set is decoded into, and the analyses of it. No I/O.
+
+pub mod address;
+pub mod builder;
+pub mod dominators;
+pub mod eval;
+pub mod fields;
+pub mod fold;
+mod function;
+mod half;
+pub mod leaks;
+pub mod linear;
+pub mod liveness;
+pub mod order;
+pub mod pointers;
+mod program;
+pub mod rename;
+mod rounding;
+pub mod slice;
+
+pub use function::{Func, Inexact, Kind, Relation, Rounding, Ty};
+pub use program::*;

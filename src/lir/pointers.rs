@@ -1,0 +1,82 @@
+//! Tells which arguments are pointers: nvcc declares them as integers, and structs hide them.
+//!
+//! An argument is a pointer if it reaches an address by nothing but additions. Of two that are
+//! added together, one known to be a pointer wins, and otherwise the earlier.
+
+use crate::lir::{Argument, Func, Kind, Op, Program, Reg, ZERO, address};
+use crate::model::Space;
+
+/// What a register may be an offset from.
+#[derive(Clone, Default, PartialEq)]
+struct Bases {
+    is_known_pointer: bool,
+    /// Sorted.
+    arguments: Vec<usize>,
+}
+
+impl Bases {
+    fn either(&self, other: &Bases) -> Bases {
+        let mut arguments = [&self.arguments[..], &other.arguments[..]].concat();
+        arguments.sort_unstable();
+        arguments.dedup();
+        Bases { is_known_pointer: self.is_known_pointer || other.is_known_pointer, arguments }
+    }
+
+    fn sum(&self, other: &Bases) -> Bases {
+        let rank = |bases: &&Bases| {
+            (!bases.is_known_pointer, bases.arguments.first().copied().unwrap_or(usize::MAX))
+        };
+        std::cmp::min_by_key(self, other, rank).clone()
+    }
+}
+
+/// Where a pointer takes two registers, the argument that is marked is its upper half.
+pub fn mark(program: &mut Program, cast_to_global: &[Reg], may_be_pointer: fn(&Argument) -> bool) {
+    let dereferenced = program.steps().filter_map(|step| match step.op {
+        Op::Access { at, .. } if matches!(at.space, None | Some(Space::Global | Space::Scalar)) => {
+            Some(at.base)
+        }
+        _ => None,
+    });
+    // A cast is the better evidence, so it goes first.
+    for addresses in [cast_to_global, &dereferenced.collect::<Vec<Reg>>()] {
+        let bases = bases_of_registers(program, may_be_pointer);
+        for &index in addresses.iter().flat_map(|&register| &bases[register as usize].arguments) {
+            program.arguments[index].is_pointer = true;
+        }
+    }
+}
+
+fn bases_of_registers(program: &Program, may_be_pointer: fn(&Argument) -> bool) -> Vec<Bases> {
+    let mut bases = vec![Bases::default(); program.registers];
+    for &(register, value) in &program.constants {
+        bases[register as usize].is_known_pointer = address::space(value) != Space::Unknown;
+    }
+    // Blocks are in running order, so a second pass only adds what comes around a loop.
+    for step in program.steps().chain(program.steps()) {
+        let of = |register: Reg| &bases[register as usize];
+        let (to, new) = match step.op {
+            Op::Argument { to, index } => {
+                let argument = &program.arguments[index];
+                let may_be_pointer = !argument.is_pointer
+                    && argument.ty.kind != Kind::Float
+                    && may_be_pointer(argument);
+                let arguments = Vec::from_iter(may_be_pointer.then_some(index));
+                (to, Bases { is_known_pointer: argument.is_pointer, arguments })
+            }
+            Op::Compute { func, ty, to, from: [a, b, _] } if ty.bits >= program.register_bits() => {
+                match func {
+                    Func::Pack => (to, of(b).clone()),
+                    Func::Shl if b == ZERO => (to, of(a).clone()),
+                    Func::High | Func::Copy | Func::Sub | Func::And => (to, of(a).clone()),
+                    Func::Add | Func::Or => (to, of(a).sum(of(b))),
+                    Func::Select => (to, of(a).either(of(b))),
+                    _ => continue,
+                }
+            }
+            _ => continue,
+        };
+        bases[to as usize] = new.either(of(to));
+    }
+    bases
+}

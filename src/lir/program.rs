@@ -1,0 +1,397 @@
+//! A kernel as the warp engine runs it: blocks of operations on numbered registers.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Func, Ty};
+use crate::model::{Direction, Field, Mask, Space, Variable};
+use crate::target::Hardware;
+
+pub type Reg = u32;
+pub type BlockId = usize;
+/// Always holds 0, and stands in for an operand that an operation doesn't have.
+pub const ZERO: Reg = 0;
+
+#[derive(Default)]
+pub struct Program {
+    pub hardware: Hardware,
+    /// In running order: a block comes after all that lead to it, and a loop before its exits.
+    pub blocks: Vec<Block>,
+    pub loops: Vec<Loop>,
+    pub registers: usize,
+    pub constants: Vec<(Reg, u64)>,
+    pub sites: Vec<Site>,
+    pub arguments: Vec<Argument>,
+    /// The bytes of each parameter, and what is known of their types.
+    pub parameter_sizes: Vec<u32>,
+    /// Where each starts in AMD's argument segment, if the code reads that at a computed index.
+    pub parameter_offsets: Vec<u32>,
+    pub fields: Vec<Field>,
+    /// The symbols of the variables in global memory.
+    pub globals: Vec<String>,
+    /// The variables in shared, local and constant memory.
+    pub variables: Vec<Variable>,
+    /// Whether the kernel reads the thread's index, and the block's index or count, in x, y and z.
+    pub reads_thread: [bool; 3],
+    pub reads_block: [bool; 3],
+}
+
+pub struct Block {
+    pub steps: Vec<Step>,
+    pub end: End,
+    /// How many instructions of the assembly the block stands for.
+    pub instructions: u32,
+    /// The first block that every path from this one passes through, where there is one.
+    pub rejoin: Option<BlockId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum End {
+    Jump(BlockId),
+    Branch {
+        condition: Reg,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    Exit,
+    /// The kernel dies here, so no launch that can be profiled takes this path.
+    Trap,
+    /// A call that was too deep or too large to follow.
+    GiveUp,
+}
+
+/// The blocks from `header` to `latch`. Every way back to the header goes through the latch.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub header: BlockId,
+    pub latch: BlockId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub op: Op,
+    /// Only lanes where this register is not 0 take part.
+    pub guard: Option<Reg>,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy)]
+pub enum Op {
+    Compute {
+        func: Func,
+        ty: Ty,
+        to: Reg,
+        from: [Reg; 3],
+    },
+    Special {
+        to: Reg,
+        which: Special,
+    },
+    Argument {
+        to: Reg,
+        index: usize,
+    },
+    /// A result that we cannot know. If `common`, it is the same in all lanes.
+    Unknown {
+        to: Reg,
+        common: bool,
+    },
+    /// `among` says which lanes each lane looks at.
+    Across {
+        func: Across,
+        to: Reg,
+        value: Reg,
+        among: Reg,
+    },
+    /// A request to be costed. `extent` is the stride or the size that the site's shape asks for.
+    Access {
+        site: usize,
+        at: Address,
+        extent: Reg,
+    },
+    /// The data of a load or a store, apart from its cost.
+    Read {
+        to: Reg,
+        at: Address,
+        ty: Ty,
+    },
+    Write {
+        value: Reg,
+        at: Address,
+        ty: Ty,
+    },
+    /// Code that we cannot see may have written to local memory.
+    ForgetLocals,
+    Barrier,
+}
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    /// `None` for a generic address.
+    pub space: Option<Space>,
+    pub base: Reg,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Special {
+    Thread(usize),
+    BlockSize(usize),
+    Block(usize),
+    GridSize(usize),
+    Lane,
+}
+
+#[derive(Clone, Copy)]
+pub enum Across {
+    /// The value of lane number `among`.
+    Gather,
+    /// The mask of lanes whose value is not 0.
+    Ballot,
+    /// The mask of lanes that have this lane's value.
+    Match,
+    Reduce(Func, Ty),
+    /// Whether any lane's value is not 0.
+    Any,
+    /// The value of the lowest lane.
+    First,
+}
+
+/// A memory instruction. One in a function has a site for each place that calls it.
+#[derive(Clone)]
+pub struct Site {
+    pub line: u32,
+    /// Its place among its function's instructions, which tells apart two on one line.
+    pub statement: usize,
+    pub direction: Direction,
+    /// `None` for a generic address.
+    pub space: Option<Space>,
+    /// Per lane, or 0 where the code doesn't say.
+    pub bytes: u32,
+    pub shape: Shape,
+    /// The width of one element, if this is an access that ptxas may fuse with its neighbours.
+    pub fusable: Option<u32>,
+    /// The line of the access that takes this one's place in the machine code.
+    pub fused_into: Option<u32>,
+    /// Whether an address may be in the shared memory of another block of the cluster.
+    pub may_be_remote: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Each lane has an address of its own.
+    Lanes,
+    /// `ds_read2`: each lane moves two halves, this many bytes apart.
+    Pair(i32),
+    /// The shared half of `cp.async`.
+    AsyncLanes,
+    /// `ldmatrix`: each eight lanes give the 16-byte rows of one matrix.
+    Matrices(u32),
+    /// `wmma`: one address for the warp, and rows that are the extent, in elements, apart.
+    Tile { rows: u32, row_elements: u32, element_bits: u32, as_matrices: bool },
+    /// Each lane has an address of its own, but the usual count may not hold, for this reason.
+    Unpublished(&'static str),
+    /// Each lane moves the extent, in bytes, which is at most `most`.
+    Bulk { most: u32 },
+    /// The addresses are not in the code. A request costs at most `most`.
+    Hidden { most: u32, why: &'static str },
+    /// The same, where each lane adds at most `most`.
+    HiddenLanes { most: u32, why: &'static str },
+}
+
+impl Shape {
+    /// Stands for whatever a function of another module does.
+    pub const UNSEEN_CALL: Shape = Shape::Hidden {
+        most: 0,
+        why: "the function has no body here, so its accesses are not counted",
+    };
+}
+
+/// A parameter of the kernel, or a field of one that is passed by value.
+#[derive(Clone, PartialEq)]
+pub struct Argument {
+    pub parameter: usize,
+    /// Of a field.
+    pub offset: Option<u32>,
+    pub ty: Ty,
+    pub is_pointer: bool,
+    /// OpenCL's `local` pointer, as an offset from a start that we choose.
+    pub is_shared_offset: bool,
+    /// If not, only its use shows its type.
+    pub is_typed: bool,
+    /// A union's integer may be.
+    pub is_read_as_float: bool,
+    /// Whether `parameter` is the number of a register, in an AMDGCN function that is no kernel.
+    pub is_register: bool,
+    /// Whether any address or branch depends on it.
+    pub matters: bool,
+}
+
+impl Argument {
+    pub fn new(parameter: usize, offset: Option<u32>, ty: Ty) -> Argument {
+        Argument {
+            parameter,
+            offset,
+            ty,
+            is_pointer: false,
+            is_shared_offset: false,
+            is_typed: false,
+            is_read_as_float: false,
+            is_register: false,
+            matters: false,
+        }
+    }
+
+    /// Its bytes within its parameter.
+    pub fn span(&self) -> Range<u32> {
+        let start = self.offset.unwrap_or(0);
+        start..start.saturating_add(self.ty.bits.div_ceil(8))
+    }
+}
+
+impl Block {
+    pub fn ending(end: End) -> Block {
+        Block { steps: Vec::new(), end, instructions: 0, rejoin: None }
+    }
+}
+
+impl End {
+    pub fn successors(self) -> impl Iterator<Item = BlockId> {
+        match self {
+            End::Jump(to) => [Some(to), None],
+            End::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            End::Exit | End::Trap | End::GiveUp => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn condition(self) -> Option<Reg> {
+        if let End::Branch { condition, .. } = self { Some(condition) } else { None }
+    }
+
+    pub fn retarget(&mut self, map: impl Fn(BlockId) -> BlockId) {
+        match self {
+            End::Jump(to) => *to = map(*to),
+            End::Branch { then, otherwise, .. } => {
+                (*then, *otherwise) = (map(*then), map(*otherwise))
+            }
+            End::Exit | End::Trap | End::GiveUp => {}
+        }
+    }
+}
+
+impl Loop {
+    pub fn contains(self, block: BlockId) -> bool {
+        (self.header..=self.latch).contains(&block)
+    }
+}
+
+impl Step {
+    /// The register that the step writes, and those that it reads.
+    pub fn registers(&mut self) -> (Option<&mut Reg>, impl Iterator<Item = &mut Reg>) {
+        let (written, read) = match &mut self.op {
+            Op::Compute { to, from: [a, b, c], .. } => (Some(to), [Some(a), Some(b), Some(c)]),
+            Op::Special { to, .. } | Op::Argument { to, .. } | Op::Unknown { to, .. } => {
+                (Some(to), [None, None, None])
+            }
+            Op::Across { to, value, among, .. } => (Some(to), [Some(value), Some(among), None]),
+            Op::Access { at, extent, .. } => (None, [Some(&mut at.base), Some(extent), None]),
+            Op::Read { to, at, .. } => (Some(to), [Some(&mut at.base), None, None]),
+            Op::Write { value, at, .. } => (None, [Some(value), Some(&mut at.base), None]),
+            Op::ForgetLocals | Op::Barrier => (None, [None, None, None]),
+        };
+        (written, read.into_iter().flatten().chain(&mut self.guard))
+    }
+
+    pub fn written(mut self) -> Option<Reg> {
+        self.registers().0.copied()
+    }
+
+    pub fn read(mut self) -> Vec<Reg> {
+        self.registers().1.map(|register| *register).collect()
+    }
+}
+
+impl Address {
+    pub fn may_be_local(self) -> bool {
+        matches!(self.space, None | Some(Space::Local))
+    }
+}
+
+impl Site {
+    /// Whether each lane has an address to show.
+    pub fn has_lanes(&self) -> bool {
+        !matches!(self.shape, Shape::Tile { .. } | Shape::Bulk { .. })
+            && self.why_hidden().is_none()
+    }
+
+    /// Why its addresses are not in the code, if they are not.
+    pub fn why_hidden(&self) -> Option<&'static str> {
+        match self.shape {
+            Shape::Hidden { why, .. } | Shape::HiddenLanes { why, .. } => Some(why),
+            _ => None,
+        }
+    }
+
+    /// The bytes that a lane moves at one address.
+    pub fn width(&self) -> u32 {
+        if let Shape::Pair(_) = self.shape { self.bytes / 2 } else { self.bytes }
+    }
+
+    /// The addresses of each access that a request at `addresses` makes.
+    pub fn parts(&self, addresses: &[u64]) -> Vec<Vec<u64>> {
+        let gap = if let Shape::Pair(gap) = self.shape { Some(gap) } else { None };
+        let moved =
+            |by: i32| addresses.iter().map(|at| at.wrapping_add_signed(by.into())).collect();
+        [0].into_iter().chain(gap).map(moved).collect()
+    }
+}
+
+impl Program {
+    /// The most bits that the chip keeps in one register.
+    pub fn register_bits(&self) -> u32 {
+        self.hardware.vendor.pick(64, 32)
+    }
+
+    /// The steps that `register` is computed from, nearest first, through those that `follows` passes.
+    pub fn origins(&self, register: Reg, follows: impl Fn(&Step) -> bool) -> Vec<&Step> {
+        let mut writers: HashMap<Reg, Vec<&Step>> = HashMap::new();
+        self.steps().for_each(|step| {
+            step.written().into_iter().for_each(|to| writers.entry(to).or_default().push(step))
+        });
+        let mut found = writers.remove(&register).unwrap_or_default();
+        let mut next = 0;
+        while let Some(&step) = found.get(next) {
+            next += 1;
+            if follows(step) {
+                found.extend(step.read().iter().filter_map(|read| writers.remove(read)).flatten());
+            }
+        }
+        found
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.blocks.iter().flat_map(|block| &block.steps)
+    }
+}
+
+/// The lanes of a mask, lowest first.
+pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// The first `count` lanes.
+pub fn first_lanes(count: u32) -> Mask {
+    !Mask::MAX.unbounded_shl(count)
+}
+
+/// The mask of those of `N` lanes that pass `test`.
+#[inline]
+pub fn mask_where<const N: usize>(test: impl Fn(usize) -> bool) -> Mask {
+    (0..N).fold(0, |mask, lane| mask | Mask::from(test(lane)) << lane)
+}

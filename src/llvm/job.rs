@@ -1,0 +1,74 @@
+//! What the worker is asked and what it answers: plain data, a line of JSON each way.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostic::{Diagnostic, Place};
+use crate::model::{Input, IrFacts};
+use crate::target::Arch;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// The user's file, as they named it.
+    pub file: PathBuf,
+    pub input: Input,
+    /// Without one, the module's own.
+    pub arch: Option<Arch>,
+    pub passes: Option<String>,
+    pub vectorize: bool,
+    /// Whether nothing outside the module calls its functions, as HIP has it.
+    pub is_whole_program: bool,
+    /// The symbol of the one kernel that gets code. The others only return.
+    pub only: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Lowered {
+    pub arch: Arch,
+    pub llvm_version: String,
+    pub ir: String,
+    /// The source of each line of `ir`.
+    pub ir_sources: Vec<Option<Place>>,
+    pub asm: String,
+    /// The lines of `ir`, counted from 1, behind each line of `asm`.
+    pub asm_links: Vec<Vec<u32>>,
+    pub functions: Vec<Function>,
+    /// Whether the stock and the vectorized pipeline can differ on this module.
+    pub has_copies: bool,
+    /// Whether the module would do for either vendor.
+    pub is_portable: bool,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub symbol: String,
+    /// Empty where a parameter has no name.
+    pub parameters: Vec<String>,
+    pub first_line: u32,
+    pub last_line: u32,
+    pub facts: IrFacts,
+}
+
+impl Job {
+    /// Empty unless the input is an `.ll` file.
+    pub fn text(&self) -> &str {
+        if let Input::Text(text) = &self.input { text } else { "" }
+    }
+
+    /// The first line of an `.ll` input that holds `code`, or else 0. LLVM's verifier and back end
+    /// quote what they reject, but don't say where it is.
+    pub fn line_holding(&self, code: &str) -> u32 {
+        let code = code.split(", align").next().unwrap_or(code);
+        let holds = |line: &str| {
+            line.contains(code)
+                && !line.trim_start().starts_with(";")
+                && !line.starts_with("declare")
+        };
+        (1..)
+            .zip(self.text().lines())
+            .find(|(_, line)| !code.is_empty() && holds(line))
+            .map_or(0, |(number, _)| number)
+    }
+}

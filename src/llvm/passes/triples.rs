@@ -1,0 +1,40 @@
+//! Makes a load of three words from global memory one load of four.
+//!
+//! `ld.v4` needs an alignment of 16, and the fourth word then lies in the same 16 bytes, so reading it
+//! cannot fault. A store would change it, and shared memory has conflicts to lose by it.
+
+use super::wide::Memory;
+use crate::llvm::bindings::{Builder, Module, Opcode, TypeKind, Value};
+
+const GLOBAL: u32 = 1;
+
+pub fn is_triple(module: &Module, load: Value) -> bool {
+    if load.opcode() != Opcode::LOAD || load.is_volatile() || load.alignment() < 16 {
+        return false;
+    }
+    let (ty, pointer, function) = (load.ty(), load.operand(0), load.block().function());
+    let root = Memory { pointer, alignment: 1, original: load }.root();
+    let is_buffer = function.is_kernel()
+        && function.parameters().any(|own| own == root)
+        && !function.has_parameter_with(root, "byval");
+    let is_global = [pointer, root].iter().any(|own| own.ty().address_space() == GLOBAL)
+        || (is_buffer && root.ty().address_space() == 0);
+    is_global
+        && ty.kind() == TypeKind::Vector
+        && module.bits_of(ty) == 96
+        && module.bits_of(ty.element()) == 32
+}
+
+pub fn widen(module: &Module, load: Value) {
+    let builder = Builder::before(module, load);
+    let memory = Memory { pointer: load.operand(0), alignment: load.alignment(), original: load };
+    let wide = builder.load(load.ty().element().vector_of(4), memory.pointer, memory.alignment);
+    memory.inherit(wide);
+    // The `widened-load` finding knows it by this name.
+    wide.set_name("widened");
+    let first_three = (0..3).fold(load.ty().poison(), |vector, index| {
+        builder.insert_element(vector, builder.extract_element(wide, index), index)
+    });
+    load.replace_with(first_three);
+    load.erase();
+}

@@ -1,0 +1,250 @@
+//! One job inside the worker: parse, optimize, vectorize, tag, emit.
+
+use std::path::{Path, absolute};
+
+use super::bindings::{self, Frame, Module, Opcode, Value};
+use super::ir_text::{self, FunctionText};
+use super::job::{Function, Job, Lowered};
+use super::target::{self, Target};
+use super::{clauses, clusters, fields, lds, passes, preview, retarget, tags};
+use crate::base::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::base::limits::NESTING;
+use crate::base::source_line::UserLines;
+use crate::base::text;
+use crate::model::Input;
+use crate::model::IrFacts;
+use crate::target::Vendor;
+
+pub fn lower(job: &Job) -> Result<Lowered, Failure> {
+    let fail = |message: String| Failure::of_file(&job.file, message);
+    let mut module = parse(job)?;
+    let is_spir = retarget::is_spir(&module.triple())
+        || (module.triple().is_empty() && job.text().contains(" spir_kernel "));
+    let Target { arch, machine, is_portable, warning } =
+        target::choose(job, &module).map_err(fail)?;
+    let warn = |place: Option<Place>, message: String| Diagnostic {
+        level: Level::Warning,
+        place: place.unwrap_or(Place::new(&job.file, 0, 0)),
+        message,
+    };
+    let mut warnings = Vec::from_iter(warning.map(|message| warn(None, message)));
+    if is_spir || retarget::has_builtins(&module) {
+        module = retarget::retarget(module, &job.file.to_string_lossy(), arch, &machine, is_spir)
+            .map_err(fail)?;
+        let mut lines = UserLines::new(&job.file);
+        for (name, user) in retarget::unresolved(&module) {
+            let place =
+                user.is_instruction().then(|| lines.choose(user.frames().map(place))).flatten();
+            warnings.push(warn(place, format!("ptxwatch has no definition of `{name}`, so its result is unknown and its accesses are not listed")));
+        }
+    }
+    if arch.vendor() == Vendor::Nvidia {
+        clusters::state_sizes(&module);
+    }
+    if job.is_whole_program && module.definitions().any(Value::is_kernel) {
+        module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
+    }
+    if let Some(passes) = &job.passes {
+        machine.run_passes(&module, passes).map_err(|cause| fail(format!("--passes: {cause}")))?;
+    }
+    // After the user's passes, since which functions there are changes what is inlined.
+    if let Some(only) = &job.only {
+        preview::hollow_out(&module, &machine, only).map_err(fail)?;
+    }
+    passes::uniform_loads::legalize(&module);
+    // AMD's back end makes wide copies by itself.
+    let with_copies = if arch.vendor() == Vendor::Amd {
+        Vec::new()
+    } else {
+        passes::functions_with_copies(&module)
+    };
+    if job.vectorize && !with_copies.is_empty() {
+        passes::vectorize(&module, &machine, arch, &with_copies).map_err(fail)?;
+    }
+
+    let sources = source_places(&module, &job.file);
+    module.strip_debug_info();
+    let ir = module.print();
+    let printed = ir_text::scan(&ir);
+    let mut functions = describe_functions(&module, &printed);
+    let mut ir_sources = vec![None; ir.lines().count()];
+    let lines = printed.iter().flat_map(|function| {
+        std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))
+    });
+    for (line, source) in lines.zip(sources) {
+        ir_sources[line as usize - 1] = source;
+    }
+
+    let (definitions, shared): (Vec<Value>, _) =
+        (module.definitions().collect(), lds::uses(&module));
+    tags::attach(&module, &printed);
+    let tagged =
+        machine.emit(&module).and_then(|asm| clauses::locate(asm, &ir, &printed, &machine));
+    let (asm, asm_links) = tags::read_back(&module, &tagged.map_err(fail)?);
+    for (function, kernel) in functions.iter_mut().zip(definitions) {
+        if arch.vendor() == Vendor::Amd && module.definitions().any(|own| own == kernel) {
+            function.facts.shared = lds::layout(&module, kernel, &shared);
+        }
+    }
+    let llvm_version = bindings::version().map(|part| part.to_string()).join(".");
+    let has_copies = !with_copies.is_empty();
+    Ok(Lowered {
+        arch,
+        llvm_version,
+        ir,
+        ir_sources,
+        asm,
+        asm_links,
+        functions,
+        has_copies,
+        is_portable,
+        warnings,
+    })
+}
+
+/// A verified module whose debug locations are the source lines.
+fn parse(job: &Job) -> Result<Module, Failure> {
+    let name = job.file.to_string_lossy();
+    let read = |bytes: &[u8]| {
+        Module::parse(&name, bytes).map_err(|output| {
+            let unnamed = output.strip_prefix(&format!("{name}: error: "));
+            Failure::from_output(&job.file, unnamed.unwrap_or(&output))
+        })
+    };
+    let module = match &job.input {
+        Input::Bitcode(path) => {
+            read(&text::read_bytes(path).map_err(|cause| Failure::of_file(&job.file, cause))?)?
+        }
+        Input::Text(text) | Input::Translated(text, _) => {
+            let in_file = |line: u32| match &job.input {
+                Input::Translated(_, lines) => {
+                    lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or(0)
+                }
+                _ => line,
+            };
+            if let Some(line) = ir_text::line_nested_past(text, NESTING) {
+                return Err(Failure::at(
+                    Place::new(&job.file, in_file(line), 0),
+                    format!("this is nested deeper than the limit of {NESTING}"),
+                ));
+            }
+            let vendor =
+                target::vendor_of_text(text).or(target::wanted(job).map(|arch| arch.vendor()));
+            let layout = target::data_layout(vendor.unwrap_or_default())
+                .map_err(|cause| Failure::of_file(&job.file, cause))?;
+            // The layout must come first, since the parser fills in unstated alignments from it.
+            let head = format!("target datalayout = \"{layout}\" ");
+            if text.contains("!DISubprogram(")
+                && let Ok(module) = read([&*head, text].concat().as_bytes())
+                && module.verify().is_ok()
+                && has_source_at_hand(&module)
+            {
+                return Ok(module);
+            }
+            let mut functions = ir_text::scan(text);
+            let kept = job.only.as_ref().filter(|_| job.passes.is_none());
+            let shorter = kept.map(|kept| preview::without_known_kernels(text, &functions, kept));
+            functions = shorter.as_deref().map_or(functions, ir_text::scan);
+            let marked =
+                ir_text::with_own_lines(&head, shorter.as_deref().unwrap_or(text), &functions);
+            let module = read(marked.as_bytes()).or_else(|_| read(text.as_bytes())).map_err(
+                |mut failure| {
+                    for Diagnostic { place, message, .. } in
+                        failure.0.iter_mut().filter(|_| matches!(job.input, Input::Translated(..)))
+                    {
+                        (*place, *message) = (
+                            Place::new(&job.file, in_file(place.line), 0),
+                            format!("invalid SPIR-V: {message}"),
+                        );
+                    }
+                    failure
+                },
+            )?;
+            let whole = job.only.is_none().then(|| preview::fingerprints(text, &functions));
+            for (function, text) in module.definitions().zip(&mut functions) {
+                text.instructions =
+                    function.instructions().map(|i| (in_file(i.line()), 0)).collect();
+                text.first_line = in_file(text.first_line);
+            }
+            module.strip_debug_info();
+            verify(&module, job)?;
+            whole.into_iter().for_each(preview::note_valid);
+            tags::place(
+                &module,
+                &absolute(&job.file).unwrap_or_default().to_string_lossy(),
+                &functions,
+            );
+            return Ok(module);
+        }
+    };
+    verify(&module, job).map(|()| module)
+}
+
+/// Whether the debug information leads to a source for each kernel. If not, an `.ll` file's own lines say more.
+fn has_source_at_hand(module: &Module) -> bool {
+    let has_source = |function: Value| function.declaration().is_some_and(|at| at.file.is_file());
+    module.definitions().any(has_source)
+        && module.definitions().filter(|function| function.is_kernel()).all(has_source)
+}
+
+/// The optimizer can hang on IR that is not valid.
+fn verify(module: &Module, job: &Job) -> Result<(), Failure> {
+    module.verify().map_err(|message| {
+        // The verifier prints the instructions at fault; the last of the first complaint is the user.
+        let quoted = message.lines().skip(1).take_while(|line| line.starts_with(' ')).last();
+        let cause = message.lines().next().unwrap_or_default();
+        let quoted = quoted.map_or("", str::trim);
+        let place = Place::new(&job.file, job.line_holding(quoted), 0);
+        Failure::at(place, format!("invalid IR: {cause} {quoted}").trim_end())
+    })
+}
+
+/// The source of each function, followed by that of each of its instructions.
+fn source_places(module: &Module, file: &Path) -> Vec<Option<Place>> {
+    let mut lines = UserLines::new(file);
+
+    let mut places = Vec::new();
+    for function in module.definitions() {
+        places.push(lines.choose(function.declaration().map(place)));
+        places.extend(
+            function
+                .instructions()
+                .map(|at| located(at).find_map(|own| lines.choose(own.frames().map(place)))),
+        );
+    }
+    places
+}
+
+/// An instruction and, for a load or a store, what its address is made from. An access that the
+/// optimizer merged from two branches has no line of its own, and takes that of one's address.
+fn located(instruction: Value) -> impl Iterator<Item = Value> {
+    const DEEPEST: usize = 6;
+    let made_from = |own: &Value| {
+        let index = match own.opcode() {
+            Opcode::STORE => 1,
+            Opcode::GET_ELEMENT_PTR if !own.operand(0).is_instruction() => own.operand_count() - 1,
+            _ if own.operand_count() == 0 => return None,
+            _ => 0,
+        };
+        Some(own.operand(index)).filter(|operand| operand.is_instruction())
+    };
+    let is_access = matches!(instruction.opcode(), Opcode::LOAD | Opcode::STORE);
+    std::iter::successors(Some(instruction), made_from).take(if is_access { DEEPEST } else { 1 })
+}
+
+fn describe_functions(module: &Module, printed: &[FunctionText]) -> Vec<Function> {
+    let functions = module.definitions().zip(printed);
+    functions
+        .map(|(function, text)| Function {
+            symbol: function.name(),
+            parameters: function.parameters().map(|parameter| parameter.name()).collect(),
+            first_line: text.first_line,
+            last_line: text.last_line,
+            facts: IrFacts { shared: Vec::new(), fields: fields::of(module, function) },
+        })
+        .collect()
+}
+
+fn place(frame: Frame) -> Place {
+    Place { file: frame.file, line: frame.line, column: frame.column }
+}

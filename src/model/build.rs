@@ -1,0 +1,203 @@
+//! What a file compiled to. Lines count from 1.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Listing;
+use crate::base::diagnostic::{Diagnostic, Place};
+use crate::base::shared_text::SharedText;
+use crate::model::{Assignment, LaunchFlags};
+use crate::target::Arch;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Pipeline {
+    /// What the user's own compiler emits.
+    #[default]
+    Stock,
+    Vectorized,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Build {
+    pub file: PathBuf,
+    pub arch: Arch,
+    pub compiler: String,
+    pub pipeline: Pipeline,
+    /// What else decides the code: `headers`, `llvm` and `passes`, where they apply.
+    pub built_with: BTreeMap<String, String>,
+    /// Whether the other pipeline may give other code.
+    pub has_twin: bool,
+    /// In a preview, the symbol of the one kernel that has its code.
+    pub only: Option<String>,
+    /// The chips that the file can be built for.
+    pub chips: Vec<Arch>,
+    /// The files that lines link to, where they can be read.
+    pub sources: Vec<SourceFile>,
+    pub ir: Option<Listing>,
+    pub asm: Listing,
+    pub kernels: Vec<Kernel>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: SharedText,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Kernel {
+    pub symbol: String,
+    /// If not, it is a function of a module that has no kernel.
+    pub is_entry: bool,
+    /// `flip<0>(float*, int)`, and `flip<0>`.
+    pub display_name: String,
+    pub short_name: String,
+    /// Empty where a parameter's name is not known.
+    pub parameters: Vec<String>,
+    pub source: Option<Place>,
+    /// Of the kernel, then of each function that it calls.
+    pub asm_lines: Vec<RangeInclusive<u32>>,
+    pub ir_lines: Vec<RangeInclusive<u32>>,
+}
+
+/// What one kernel takes of a chip: by ptxas, or by AMD's metadata.
+#[derive(Serialize, Deserialize)]
+pub struct Machine {
+    pub registers: Option<u32>,
+    /// Only AMD's chips have these.
+    pub scalar_registers: Option<u32>,
+    /// Static shared memory, for a block. The rest is for a thread.
+    pub shared_bytes: u32,
+    pub stack_bytes: u32,
+    pub spilled_bytes: u32,
+    /// `None` without nvdisasm.
+    pub sass: Option<Listing>,
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let registers = self.registers.map(|count| match self.scalar_registers {
+            Some(scalar) => format!("{count} VGPRs · {scalar} SGPRs"),
+            None => format!("{count} registers"),
+        });
+        let is_amd = self.scalar_registers.is_some();
+        let spills = if self.spilled_bytes == 0 {
+            "no spills".to_owned()
+        } else {
+            format!("{} B spilled", self.spilled_bytes)
+        };
+        let sizes = [self.shared_bytes, self.stack_bytes]
+            .into_iter()
+            .zip(if is_amd { ["LDS", "scratch"] } else { ["shared", "stack"] })
+            .filter(|&(bytes, _)| bytes > 0);
+        let sizes = sizes
+            .map(|(bytes, what)| format!("{} B {what}", crate::base::text::grouped(bytes.into())));
+        f.write_str(&Vec::from_iter(registers.into_iter().chain([spills]).chain(sizes)).join(" · "))
+    }
+}
+
+impl Pipeline {
+    pub fn other(self) -> Pipeline {
+        if self == Pipeline::Stock { Pipeline::Vectorized } else { Pipeline::Stock }
+    }
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Pipeline::Stock { "stock" } else { "vectorized" })
+    }
+}
+
+impl Build {
+    pub fn is_by_nvcc(&self) -> bool {
+        self.compiler.starts_with("nvcc")
+    }
+
+    /// The index of another build's kernel in this one, even if its parameters have changed.
+    pub fn counterpart(&self, kernel: &Kernel) -> Option<usize> {
+        let by = |name: fn(&Kernel) -> &String| {
+            self.kernels.iter().position(|own| name(own) == name(kernel))
+        };
+        by(|own| &own.symbol).or_else(|| by(|own| &own.short_name))
+    }
+
+    pub fn has_code_of(&self, kernel: usize) -> bool {
+        self.only
+            .as_ref()
+            .is_none_or(|only| self.kernels.get(kernel).is_some_and(|own| own.symbol == *only))
+    }
+
+    pub fn why_no_ir(&self) -> &'static str {
+        if self.is_by_nvcc() {
+            "nvcc exposes no IR"
+        } else {
+            self.arch.vendor().pick("PTX input has no IR", "AMDGCN input has no IR")
+        }
+    }
+
+    /// Refuses an `--arg` that names a parameter of none of these kernels.
+    pub fn check_arguments(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
+        let lists = || kernels.iter().map(|&kernel| &self.kernels[kernel].parameters);
+        let is_stray =
+            |assignment: &&Assignment| lists().all(|list| assignment.parameter(list).is_none());
+        let Some(stray) = flags.arguments.iter().find(is_stray).filter(|_| !kernels.is_empty())
+        else {
+            return Ok(());
+        };
+        let names = lists().flat_map(|list| (0..).zip(list)).map(|(position, name): (u32, _)| {
+            match name.as_str() {
+                "" => position.to_string(),
+                _ => name.clone(),
+            }
+        });
+        let names = Vec::from_iter(names.collect::<BTreeSet<String>>());
+        Err(format!(
+            "--arg: no parameter is named `{}`; the parameters are: {}{}",
+            stray.name,
+            names.join(", "),
+            if stray.name.contains('.') {
+                ". A struct's field is set by its offset, as in `p+8=16`"
+            } else {
+                ""
+            }
+        ))
+    }
+
+    /// The kernels that have `name` as their symbol or their name; failing those, that contain it.
+    pub fn kernels_named(&self, name: &str) -> Vec<usize> {
+        let squeezed = |text: &str| text.replace(' ', "");
+        let name = squeezed(name);
+        let tests: [&dyn Fn(&Kernel) -> bool; 3] = [
+            &|kernel| {
+                [&kernel.symbol, &kernel.short_name, &kernel.display_name]
+                    .iter()
+                    .any(|own| squeezed(own) == name)
+            },
+            &|kernel| kernel.bare_name() == name,
+            &|kernel| {
+                squeezed(&kernel.display_name).contains(&name) || kernel.symbol.contains(&name)
+            },
+        ];
+        let passing = |test: &dyn Fn(&Kernel) -> bool| {
+            (0..self.kernels.len()).filter(|&i| test(&self.kernels[i])).collect()
+        };
+        tests
+            .into_iter()
+            .map(passing)
+            .find(|found: &Vec<usize>| !found.is_empty())
+            .unwrap_or_default()
+    }
+}
+
+impl Kernel {
+    /// The name with no namespace and no template arguments.
+    pub fn bare_name(&self) -> &str {
+        let untemplated = self.short_name.split('<').next().unwrap_or_default();
+        untemplated.rsplit("::").next().unwrap_or_default()
+    }
+}

@@ -1,0 +1,262 @@
+//! What one kernel's memory instructions cost.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Finding, Pipeline, Provenance, Rule, Setting, Space, Unit};
+use crate::base::diagnostic::Place;
+use crate::base::text::figure;
+use crate::target::Hardware;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Costs {
+    pub hardware: Hardware,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub settings: Vec<Setting>,
+    pub warps_run: u64,
+    pub warps_total: u64,
+    /// Those that the warps which ran executed.
+    pub instructions: u64,
+    pub is_cut_short: bool,
+    /// A better answer is on its way.
+    pub is_provisional: bool,
+    /// In listing order.
+    pub accesses: Vec<Access>,
+    /// For each unit, and for each space and direction.
+    pub by_unit: Vec<Total>,
+    pub by_kind: Vec<Total>,
+    /// These are ranked, the most excess first.
+    pub by_instruction: Vec<Total>,
+    pub by_expression: Vec<Total>,
+    pub by_line: Vec<Total>,
+    pub by_buffer: Vec<Total>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Certainty {
+    Exact,
+    Bounded,
+    Unreached,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Access {
+    pub asm_line: u32,
+    pub ir_line: Option<u32>,
+    pub source: Option<Place>,
+    pub text: String,
+    pub direction: Direction,
+    pub space: Space,
+    pub unit: Unit,
+    pub bytes: u32,
+    pub certainty: Certainty,
+    pub reason: Option<String>,
+    /// A counting rule that is taken for granted.
+    pub assumption: Option<String>,
+    /// Over the whole launch, with every branch on unknown data taken, and with none.
+    pub requests: u64,
+    pub requests_low: u64,
+    /// Means per request.
+    pub cost: Range,
+    pub ideal: f64,
+    /// What is shown: a range where it is not known how many bytes are moved.
+    pub ideal_range: Range,
+    pub buffers: Vec<String>,
+    pub lanes_per_address: Option<u32>,
+    pub fused_into: Option<u32>,
+    /// The warp with the most excess in one request.
+    pub worst_warp: u64,
+}
+
+/// The sum of some accesses that have one unit, over the whole launch.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Total {
+    /// Indices into the kernel's accesses, in listing order.
+    pub accesses: Vec<usize>,
+    pub space: Space,
+    pub unit: Unit,
+    pub buffer: Option<String>,
+    pub requests: u64,
+    pub cost: Range,
+    pub ideal: f64,
+    pub ideal_range: Range,
+    pub excess: Range,
+    /// Whether a loop of unknown length, an unseen function or a run that was cut short may add to it without bound.
+    pub is_open: bool,
+    /// Of `cost.high`, in the kernel's total for the unit.
+    pub share: f64,
+    /// Distinct sectors, in the mean warp.
+    pub footprint: Option<Range>,
+}
+
+impl Costs {
+    /// The guesses that the figures rest on.
+    pub fn assumptions(&self) -> Vec<String> {
+        let whole = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
+        let guesses =
+            self.settings.iter().filter(|setting| setting.provenance == Provenance::Guess);
+        guesses
+            .map(|Setting { name, is_argument, value, .. }| match name.as_str() {
+                _ if *is_argument => format!("argument {name} = {value} is a guess"),
+                "block" => format!("block {} is a guess", whole(self.block)),
+                _ => format!("grid {} is a guess", whole(self.grid)),
+            })
+            .chain(BTreeSet::from_iter(
+                self.accesses.iter().filter_map(|access| access.assumption.clone()),
+            ))
+            .collect()
+    }
+
+    /// A property on which all the accesses of a total agree.
+    pub fn common<'a, T: PartialEq>(
+        &'a self,
+        total: &Total,
+        property: impl Fn(&'a Access) -> T,
+    ) -> Option<T> {
+        let mut values = total.accesses.iter().map(|&index| property(&self.accesses[index]));
+        values.next().filter(|first| values.all(|other| other == *first))
+    }
+
+    /// The source line of a total that has only one. The column is 0 if its accesses have several.
+    pub fn place_of(&self, total: &Total) -> Option<Place> {
+        let (file, line) = self.common(total, |access| {
+            access.source.as_ref().map(|place| (&place.file, place.line))
+        })??;
+        let column = self.common(total, |access| access.source.as_ref().map(|place| place.column));
+        Some(Place::new(file, line, column.flatten().unwrap_or(0)))
+    }
+
+    /// A short name for the instructions of a total: `ld.global.b32 ×4`, or `3 loads`.
+    pub fn label_of(&self, total: &Total) -> String {
+        let space = self.common(total, |access| format!("{} ", access.space)).unwrap_or_default();
+        match (
+            total.accesses.len(),
+            self.common(total, Access::opcode),
+            self.common(total, |access| access.direction),
+        ) {
+            (1, Some(opcode), _) => opcode.to_owned(),
+            (count, Some(opcode), _) => format!("{opcode} ×{count}"),
+            (count, None, Some(direction)) => format!("{count} {space}{direction}s"),
+            (count, None, None) => format!("{count} {space}accesses"),
+        }
+    }
+
+    /// `128 sectors a warp (stock 256, ideal 64)`, for each unit. `twin` is the other pipeline's.
+    pub fn summary(&self, twin: Option<(Pipeline, &Costs)>) -> Vec<String> {
+        let describe = |total: &Total| {
+            let (unit, cost, more) = (total.unit, self.per_warp(total.cost), total.or_more());
+            let other = twin.map(|(pipeline, costs)| {
+                let same_unit = costs.by_unit.iter().find(|other| other.unit == unit);
+                (pipeline, same_unit.map_or(Range::default(), |other| costs.per_warp(other.cost)))
+            });
+            let other = other.filter(|(_, other)| other.to_string() != cost.to_string());
+            let other =
+                other.map_or(String::new(), |(pipeline, other)| format!("{pipeline} {other}, "));
+            format!(
+                "{cost}{more} {unit} a {} ({other}ideal {}{more})",
+                self.warp(),
+                self.per_warp(total.ideal_range)
+            )
+        };
+        self.by_unit.iter().map(describe).collect()
+    }
+
+    pub fn is_analysed(&self) -> bool {
+        self.findings.iter().all(|own| own.rule != Rule::NotAnalysed)
+    }
+
+    pub fn warp(&self) -> &'static str {
+        self.hardware.vendor.warp()
+    }
+
+    pub fn per_warp(&self, total: Range) -> Range {
+        total.divided(self.warps_total as f64)
+    }
+
+    /// How much of the launch was run, in words.
+    pub fn coverage(&self) -> String {
+        let (run, total) = (
+            crate::base::text::grouped(self.warps_run),
+            crate::base::text::counted(self.warps_total, self.warp()),
+        );
+        let ran = if self.warps_run < self.warps_total {
+            format!("sampled {run} of {total}")
+        } else {
+            total
+        };
+        if self.is_cut_short && !self.is_provisional { format!("{ran}, cut short") } else { ran }
+    }
+}
+
+impl Access {
+    /// The instruction's name with its modifiers.
+    pub fn opcode(&self) -> &str {
+        self.text.split_whitespace().find(|word| !word.starts_with(['@', '{'])).unwrap_or_default()
+    }
+
+    /// What the figures alone don't say.
+    pub fn remark(&self) -> Option<String> {
+        if let Some(line) = self.fused_into {
+            return Some(format!("ptxas fuses it into PTX line {line}"));
+        }
+        let crowd = self
+            .lanes_per_address
+            .filter(|&lanes| lanes > 1)
+            .map(|lanes| format!("{lanes} lanes on one address"));
+        let unreached = (self.certainty == Certainty::Unreached)
+            .then(|| "not reached in this launch".to_owned());
+        [crowd, self.reason.clone().or(unreached), self.assumption.clone()]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| format!("{a}; {b}"))
+    }
+
+    /// How many times its ideal the access certainly costs.
+    pub fn waste(&self) -> f64 {
+        if self.ideal > 0.0 { self.cost.low / self.ideal } else { 0.0 }
+    }
+}
+
+impl Total {
+    /// The sign that follows a figure which is no upper bound.
+    pub fn or_more(&self) -> &'static str {
+        if self.is_open { "+" } else { "" }
+    }
+
+    /// How many times its ideal the total certainly costs.
+    pub fn waste(&self) -> f64 {
+        if self.ideal > 0.0 { 1.0 + self.excess.low / self.ideal } else { 0.0 }
+    }
+}
+
+impl Range {
+    pub fn divided(self, by: f64) -> Range {
+        Range { low: self.low / by, high: self.high / by }
+    }
+}
+
+impl Add for Range {
+    type Output = Range;
+
+    fn add(self, other: Range) -> Range {
+        Range { low: self.low + other.low, high: self.high + other.high }
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (low, high) = (figure(self.low), figure(self.high));
+        f.pad(&if low == high { low } else { format!("{low}–{high}") })
+    }
+}

@@ -1,0 +1,66 @@
+//! One request of one warp, which is too much to keep for all and so is asked for.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Pipeline, Range, Space};
+use crate::model::Mask;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    pub pipeline: Pipeline,
+    pub kernel: usize,
+    pub asm_line: u32,
+    pub direction: Direction,
+    pub space: Space,
+    pub warp: u64,
+    /// Which of the warp's requests there, from 0. Without one, that with the most excess.
+    pub turn: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Detail {
+    pub block: [u64; 3],
+    pub warp_in_block: u64,
+    pub turn: u64,
+    pub turns: u64,
+    pub buffer: Option<String>,
+    pub lanes: Mask,
+    /// In bytes, where the lanes are evenly spaced.
+    pub stride: Option<i64>,
+    pub cost: Range,
+    pub ideal: Range,
+    /// The map is drawn as if an unknown base were aligned.
+    pub is_base_unknown: bool,
+    pub map: Map,
+    /// The lines of the assembly that its address is computed by.
+    pub feeds: BTreeSet<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Map {
+    /// With the bytes that are fetched together.
+    Sectors(Vec<CacheLine>, u64),
+    Banks(Vec<Wavefront>),
+    /// There are no addresses to draw.
+    None,
+}
+
+/// 128 aligned bytes, which are four sectors.
+#[derive(Serialize, Deserialize)]
+pub struct CacheLine {
+    /// From the start of the buffer.
+    pub offset: i64,
+    /// For each sector, a bit for each byte that a lane uses.
+    pub used: [u32; 4],
+    pub lanes: Mask,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Wavefront {
+    /// Whether it is needed only because of a conflict.
+    pub is_excess: bool,
+    /// The lanes that each bank serves.
+    pub banks: [Mask; 32],
+}

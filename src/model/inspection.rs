@@ -1,0 +1,165 @@
+//! What is known about a file. It fills in over time, from [`Update`]s that are stamped with their save.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Costs, Detail, History, Machine, Pipeline, Query, Snapshot, SourceFile};
+use crate::base::diagnostic::Failure;
+
+/// Counts the builds that have been started, and the changes of launch between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stamp {
+    pub save: u64,
+    pub edit: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Update {
+    pub stamp: Stamp,
+    pub change: Change,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Change {
+    Started,
+    /// With the files that it was reading, as they are now.
+    Failed(Failure, Vec<SourceFile>),
+    Built {
+        build: Arc<Build>,
+        milliseconds: u64,
+    },
+    Costed {
+        pipeline: Pipeline,
+        kernel: usize,
+        costs: Result<Arc<Costs>, Failure>,
+    },
+    Progress {
+        done: u64,
+        total: u64,
+    },
+    Assembled {
+        pipeline: Pipeline,
+        kernel: usize,
+        machine: Result<Arc<Machine>, Failure>,
+    },
+    Answered(Query, Option<Arc<Detail>>),
+}
+
+#[derive(Default)]
+pub struct Inspection {
+    /// The newest save that has started, and the one that `current` is of.
+    started: u64,
+    shown: Stamp,
+    pub is_building: bool,
+    pub milliseconds: u64,
+    /// Of a save later than `current`, which is then stale.
+    pub failure: Option<(Failure, Vec<SourceFile>)>,
+    pub current: Snapshot,
+    pub history: History,
+    machines: HashMap<(Pipeline, usize), Result<Arc<Machine>, Failure>>,
+    pub progress: Option<(u64, u64)>,
+    pub answer: Option<(Query, Option<Arc<Detail>>)>,
+}
+
+impl Inspection {
+    /// Takes in an update, unless a newer one has overtaken it.
+    pub fn apply(&mut self, Update { stamp, change }: Update) {
+        match change {
+            Change::Started => {
+                (self.started, self.is_building) = (self.started.max(stamp.save), true)
+            }
+            Change::Failed(failure, sources) if stamp.save == self.started => {
+                (self.failure, self.is_building) = (Some((failure, sources)), false);
+            }
+            Change::Built { build, .. } if stamp.save == self.shown.save => {
+                self.current.builds.push(build)
+            }
+            Change::Built { build, milliseconds } if stamp.save > self.shown.save => {
+                let (started, is_building) = (self.started, stamp.save < self.started);
+                let mut history = std::mem::take(&mut self.history);
+                history.remember(std::mem::take(&mut self.current), &build);
+                let current = Snapshot { builds: vec![build], costs: HashMap::new() };
+                *self = Inspection {
+                    started,
+                    shown: stamp,
+                    is_building,
+                    milliseconds,
+                    current,
+                    history,
+                    ..Inspection::default()
+                };
+            }
+            _ if stamp.save != self.shown.save => {}
+            Change::Assembled { pipeline, kernel, machine } => {
+                drop(self.machines.insert((pipeline, kernel), machine))
+            }
+            _ if stamp < self.shown => {}
+            Change::Costed { pipeline, kernel, costs } => {
+                self.shown = stamp;
+                self.current.costs.insert((pipeline, kernel), costs);
+                self.progress = None;
+            }
+            Change::Progress { done, total } => self.progress = Some((done, total)),
+            Change::Answered(query, detail) => self.answer = Some((query, detail)),
+            Change::Failed(..) | Change::Built { .. } => {}
+        }
+    }
+
+    pub fn machine(
+        &self,
+        pipeline: Pipeline,
+        kernel: usize,
+    ) -> Option<&Result<Arc<Machine>, Failure>> {
+        self.machines.get(&(pipeline, kernel))
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        self.shown
+    }
+
+    pub fn build(&self, pipeline: Pipeline) -> Option<&Arc<Build>> {
+        self.current.build(pipeline)
+    }
+
+    pub fn costs(&self, pipeline: Pipeline, kernel: usize) -> Option<&Result<Arc<Costs>, Failure>> {
+        self.current.costs.get(&(pipeline, kernel))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn update(save: u64, change: Change) -> Update {
+        // Through JSON, as it would reach another process.
+        let text =
+            serde_json::to_string(&Update { stamp: Stamp { save, edit: 0 }, change }).unwrap();
+        serde_json::from_str(&text).unwrap()
+    }
+
+    fn built(compiler: &str) -> Change {
+        Change::Built {
+            build: Arc::new(Build { compiler: compiler.into(), ..Build::default() }),
+            milliseconds: 1,
+        }
+    }
+
+    #[test]
+    fn late_updates_are_dropped_and_a_failure_keeps_the_last_good_build() {
+        let failure = Failure::of_file("k.cu".as_ref(), "broken");
+        let mut inspection = Inspection::default();
+        inspection.apply(update(2, Change::Started));
+        inspection.apply(update(2, built("new")));
+        inspection.apply(update(1, built("old")));
+        inspection.apply(update(1, Change::Failed(failure.clone(), Vec::new())));
+        inspection.apply(update(1, Change::Progress { done: 1, total: 2 }));
+        assert!(inspection.failure.is_none() && inspection.progress.is_none());
+
+        inspection.apply(update(3, Change::Started));
+        inspection.apply(update(3, Change::Failed(failure, Vec::new())));
+        assert!(inspection.failure.is_some() && !inspection.is_building);
+        assert_eq!(inspection.build(Pipeline::Stock).unwrap().compiler, "new");
+    }
+}

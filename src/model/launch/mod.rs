@@ -1,0 +1,81 @@
+//! What flags, comments and host code say of a launch, and where each value came from.
+
+mod assignment;
+pub mod comment;
+mod flags;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use assignment::Assignment;
+pub use flags::{LaunchFlags, Shape};
+
+use crate::base::diagnostic::Place;
+
+/// Where a value of the launch comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Provenance {
+    Keys,
+    CommandLine,
+    Comment(Place),
+    /// `.reqntid`.
+    Required,
+    /// With the number of different launches that the host code has.
+    Host(Place, usize),
+    Guess,
+}
+
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Provenance::Keys => f.write_str("typed here"),
+            Provenance::CommandLine => f.write_str("from the command line"),
+            Provenance::Comment(place) => write!(f, "from the comment at {}", place.short()),
+            Provenance::Required => f.write_str("required by the kernel"),
+            Provenance::Host(place, 1) => write!(f, "from {}", place.short()),
+            Provenance::Host(place, count) => {
+                write!(f, "from {}, one of {count} launches", place.short())
+            }
+            Provenance::Guess => f.write_str("a guess"),
+        }
+    }
+}
+
+/// One value of the launch, as the user would type it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setting {
+    /// `block`, `grid`, or an argument's name.
+    pub name: String,
+    pub is_argument: bool,
+    /// An argument's name by position, as `2` or `2+8`.
+    pub position: String,
+    pub value: String,
+    pub provenance: Provenance,
+}
+
+/// What is constant in one `<<<>>>`. Its arguments go by position.
+#[derive(Clone, PartialEq)]
+pub struct HostLaunch {
+    pub display_name: String,
+    pub place: Place,
+    /// If the kernel has another number of parameters, the host split a struct, and positions are off.
+    pub argument_count: usize,
+    pub flags: LaunchFlags,
+}
+
+pub type Layer = (Provenance, LaunchFlags);
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_position = self.name.starts_with(|c: char| c.is_ascii_digit());
+        let (prefix, between) =
+            (if is_position { "arg " } else { "" }, if self.is_argument { "=" } else { " " });
+        write!(f, "{prefix}{}{between}{}", self.name, self.value)?;
+        match &self.provenance {
+            Provenance::Guess => f.write_str(" (guess)"),
+            Provenance::Host(..) => write!(f, " ({})", self.provenance),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! What is asked and what results, as plain data. The screen and the reports only read it.
+
+mod build;
+mod coherence;
+mod costs;
+mod detail;
+mod finding;
+mod history;
+mod inspection;
+mod ir;
+mod launch;
+mod listing;
+mod memory;
+mod request;
+mod rule;
+
+pub use build::*;
+pub use costs::*;
+pub use detail::*;
+pub use finding::*;
+pub use history::*;
+pub use inspection::*;
+pub use ir::*;
+pub use launch::*;
+pub use listing::*;
+pub use memory::*;
+pub use request::*;
+pub use rule::*;

@@ -1,0 +1,321 @@
+//! A build that can be asked what its kernels cost.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use super::{detail, guesses, rows, totals};
+use crate::analysis::findings::{self, Evidence, Remedy};
+use crate::analysis::launch::{self, Plan};
+use crate::analysis::measure::{self, Effort, Footprints, Watch};
+use crate::asm::{Assembly, Outline, sass};
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::{Diagnostic, Failure, Level, Place};
+use crate::lir::Program;
+use crate::model::comment::{self, Comment};
+use crate::model::{
+    Build, Costs, Detail, HostLaunch, IrFacts, Language, LaunchFlags, Layer, Machine, Provenance,
+    Query, Request, Rule, Setting, Shape,
+};
+use crate::sim::Launch;
+
+pub struct Compiled {
+    pub build: Arc<Build>,
+    /// The kernels that `--kernel` names, or all.
+    pub selected: Vec<usize>,
+    module: Assembly,
+    outlines: Vec<Outline>,
+    /// By the kernel's symbol.
+    facts: HashMap<String, IrFacts>,
+    /// What other builds have shown to remove a compare-and-swap loop.
+    pub(super) remedies: OnceLock<Vec<Remedy>>,
+    /// The flags of the command line, then of the comments, each with the kernels that it is for.
+    layers: Vec<(Layer, Vec<usize>)>,
+    programs: Vec<OnceLock<Program>>,
+    /// For each kernel, the rules that are silenced.
+    allowed: Vec<Vec<Rule>>,
+}
+
+/// What is learnt of a launch after the build: what the user types, and what the host code says.
+#[derive(Clone, PartialEq)]
+pub struct Late {
+    edits: LaunchFlags,
+    host: Option<Layer>,
+    has_remedies: bool,
+}
+
+impl Compiled {
+    pub(super) fn new(
+        request: &Request,
+        mut build: Build,
+        module: Assembly,
+        facts: HashMap<String, IrFacts>,
+        mut comments: Vec<Comment>,
+    ) -> Result<Compiled, Failure> {
+        let all: Vec<usize> = (0..build.kernels.len()).collect();
+        let selected =
+            request.options.kernel.as_ref().map_or(all.clone(), |name| build.kernels_named(name));
+        if let Some(name) = request.options.kernel.as_ref().filter(|_| selected.is_empty()) {
+            return Err(Failure::of_file(&build.file, no_such_kernel(&build, name)));
+        }
+        let mut layers =
+            vec![((Provenance::CommandLine, request.options.launch.clone()), all.clone())];
+        let mut allowed = vec![request.options.allow.clone(); all.len()];
+        comments.splice(0..0, comments_in_headers(request, &mut build)?);
+        // A comment for one kernel wins over one for all, and a later one over an earlier.
+        comments.sort_by_key(|comment| comment.kernel.is_some());
+        for Comment { place, kernel, flags } in comments.into_iter().rev() {
+            let is_beside = |&own: &usize| {
+                place.file == build.file
+                    || build.kernels[own]
+                        .source
+                        .as_ref()
+                        .is_some_and(|home| home.file == place.file)
+            };
+            let kernels = match &kernel {
+                Some(name) => build.kernels_named(name),
+                None => all.iter().copied().filter(is_beside).collect(),
+            };
+            // A header may be for templates that this file does not instantiate.
+            if let Some(name) = kernel.filter(|_| kernels.is_empty() && place.file == build.file) {
+                let message = no_such_kernel(&build, &name);
+                build.warnings.push(Diagnostic {
+                    level: Level::Warning,
+                    place: place.clone(),
+                    message,
+                });
+            }
+            kernels.iter().for_each(|&kernel| allowed[kernel].extend(&flags.allow));
+            layers.push(((Provenance::Comment(place), flags.launch), kernels));
+        }
+        let programs = all.iter().map(|_| OnceLock::new()).collect();
+        let compiled = Compiled {
+            build: Arc::new(build),
+            selected,
+            outlines: module.outlines(),
+            module,
+            facts,
+            remedies: OnceLock::new(),
+            layers,
+            programs,
+            allowed,
+        };
+        for ((provenance, flags), kernels) in &compiled.layers {
+            compiled
+                .build
+                .check_arguments(flags, kernels)
+                .and_then(|()| compiled.check_offsets(flags, kernels))
+                .map_err(|cause| compiled.failure(provenance, cause))?;
+        }
+        Ok(compiled)
+    }
+
+    /// Refuses an `--arg` whose offset is a field in none of the chosen kernels that have its parameter.
+    fn check_offsets(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
+        let is_chosen = |kernel: &&usize| self.selected.contains(kernel);
+        for assignment in flags.arguments.iter().filter(|own| own.offset.is_some()) {
+            let misfits = kernels.iter().filter(is_chosen).filter_map(|&kernel| {
+                let parameter = assignment.parameter(&self.build.kernels[kernel].parameters)?;
+                Some(assignment.misfit(self.program(kernel), parameter))
+            });
+            if let Some(cause) =
+                misfits.collect::<Option<Vec<String>>>().and_then(|all| all.into_iter().next())
+            {
+                return Err(cause);
+            }
+        }
+        Ok(())
+    }
+
+    fn failure(&self, provenance: &Provenance, cause: String) -> Failure {
+        let place = if let Provenance::Comment(place) = provenance {
+            place.clone()
+        } else {
+            Place::new(&self.build.file, 0, 0)
+        };
+        Failure::at(place, cause)
+    }
+
+    fn program(&self, kernel: usize) -> &Program {
+        let none = IrFacts::default();
+        let facts = self.facts.get(&self.outlines[kernel].symbol).unwrap_or(&none);
+        self.programs[kernel].get_or_init(|| self.module.program(kernel, self.build.arch, facts))
+    }
+
+    /// Of several launches of one kernel, that with the most constants is taken.
+    pub fn late(&self, kernel: usize, edits: LaunchFlags, launches: &[HostLaunch]) -> Late {
+        let kernel = &self.build.kernels[kernel];
+        let constants = |launch: &&HostLaunch| {
+            (
+                launch.flags.block.is_some(),
+                launch.flags.grid.is_some(),
+                launch.flags.arguments.len(),
+            )
+        };
+        let own =
+            Vec::from_iter(launches.iter().filter(|own| own.display_name == kernel.display_name));
+        let is_new =
+            |&nth: &usize| own[..nth].iter().all(|earlier| earlier.flags != own[nth].flags);
+        let count = (0..own.len()).filter(is_new).count();
+        let host = own.into_iter().rev().max_by_key(constants).map(|launch| {
+            let mut flags = launch.flags.clone();
+            flags.arguments.retain(|_| launch.argument_count == kernel.parameters.len());
+            (Provenance::Host(launch.place.clone(), count), flags)
+        });
+        Late { edits, host, has_remedies: self.remedies.get().is_some() }
+    }
+
+    pub fn machine(&self, kernel: usize, cancel: &Cancel) -> Result<Machine, Failure> {
+        let symbol = &self.build.kernels[kernel].symbol;
+        match &self.module {
+            Assembly::Ptx(module) => sass::assemble(&self.build, module, symbol, cancel),
+            Assembly::Amdgcn(module) => {
+                let stated =
+                    module.function(symbol).and_then(|function| function.metadata.as_ref());
+                let stated = stated.ok_or_else(|| {
+                    Failure::of_file(&self.build.file, "only a kernel states its registers")
+                })?;
+                Ok(Machine {
+                    registers: Some(stated.vector_registers),
+                    scalar_registers: Some(stated.scalar_registers),
+                    shared_bytes: stated.shared_bytes,
+                    stack_bytes: stated.stack_bytes,
+                    spilled_bytes: stated.spilled_registers.saturating_mul(4),
+                    sass: None,
+                })
+            }
+        }
+    }
+
+    pub fn plan(&self, kernel: usize, late: &Late) -> Result<Plan, Failure> {
+        self.check_offsets(&late.edits, &[kernel])
+            .map_err(|cause| self.failure(&Provenance::Keys, cause))?;
+        let function = &self.outlines[kernel];
+        let mut layers = vec![(Provenance::Keys, late.edits.clone())];
+        layers.extend(
+            self.layers
+                .iter()
+                .filter(|(_, kernels)| kernels.contains(&kernel))
+                .map(|(layer, _)| layer.clone()),
+        );
+        let block =
+            function.required_block.and_then(|block| Shape::block(&Shape(block).to_string()).ok());
+        layers.push((Provenance::Required, LaunchFlags { block, ..LaunchFlags::default() }));
+        layers.extend(late.host.clone());
+        let parameters = &self.build.kernels[kernel].parameters;
+        launch::resolve(self.program(kernel), parameters, function.most_threads, &layers)
+            .map_err(|(provenance, cause)| self.failure(&provenance, cause))
+    }
+
+    pub fn costs(&self, kernel: usize, plan: &Plan, effort: Effort, watch: Watch<'_>) -> Costs {
+        let mut costs = self.costs_of(kernel, &plan.launch, &plan.settings, effort, watch);
+        let glance = |launch: &Launch| self.costs_of(kernel, launch, &[], Effort::Glance, watch);
+        let parameters = &self.build.kernels[kernel].parameters;
+        guesses::weigh(&mut costs, self.program(kernel), parameters, plan, glance);
+        costs
+    }
+
+    fn costs_of(
+        &self,
+        kernel: usize,
+        launch: &Launch,
+        settings: &[Setting],
+        effort: Effort,
+        watch: Watch<'_>,
+    ) -> Costs {
+        let program = self.program(kernel);
+        let measured = measure::measure(program, launch, effort, watch);
+        let is_whole = measured.warps_run == launch.warps() && !measured.is_cut_short;
+        let names =
+            rows::Names { build: &self.build, kernel: &self.build.kernels[kernel], program };
+        let (accesses, parts) = rows::of(&names, &measured, is_whole);
+        let totals = totals::Totals::new(
+            &accesses,
+            &parts,
+            Footprints::measure(program, launch, effort),
+            measured.is_cut_short,
+        );
+        let sites = parts.iter().rev().map(|part| (part.access, part.stream.0)).collect();
+        let mut costs = Costs {
+            hardware: program.hardware,
+            grid: launch.grid,
+            block: launch.block,
+            settings: settings.to_vec(),
+            warps_run: measured.warps_run,
+            warps_total: launch.warps(),
+            instructions: measured.instructions,
+            is_cut_short: measured.is_cut_short,
+            is_provisional: effort == Effort::Quick && !is_whole,
+            by_unit: totals.by_unit(),
+            by_kind: totals.by_kind(),
+            by_instruction: totals.by_instruction(),
+            by_expression: totals.by_expression(),
+            by_line: totals.by_line(),
+            by_buffer: totals.by_buffer(),
+            accesses,
+            findings: Vec::new(),
+        };
+        let mut evidence =
+            Evidence::new(&self.build, names.kernel, program, launch, &costs, sites, effort);
+        evidence.remedies = self.remedies.get().map(Vec::as_slice);
+        costs.findings = findings::find(&evidence, &self.allowed[kernel]);
+        costs
+    }
+
+    /// `costs`, with what the other pipeline's show about them.
+    pub fn beside_twin(&self, kernel: usize, costs: &Costs, twin: &Costs) -> Costs {
+        Costs {
+            findings: findings::with_twin(costs, self.build.pipeline, twin, &self.allowed[kernel]),
+            ..costs.clone()
+        }
+    }
+
+    /// `None` if that warp makes no such request.
+    pub fn detail(&self, plan: &Plan, query: Query) -> Option<Detail> {
+        let names = rows::Names {
+            build: &self.build,
+            kernel: self.build.kernels.get(query.kernel)?,
+            program: self.program(query.kernel),
+        };
+        detail::of(&names, &plan.launch, query)
+    }
+}
+
+/// The launch comments of the headers in which kernels are defined.
+fn comments_in_headers(request: &Request, build: &mut Build) -> Result<Vec<Comment>, Failure> {
+    let mut all = Vec::new();
+    if !matches!(
+        request.language()?,
+        Language::Cuda | Language::Hip | Language::OpenCl | Language::Sycl
+    ) {
+        return Ok(all);
+    }
+    let homes = BTreeSet::from_iter(
+        build.kernels.iter().filter_map(|own| Some(&own.source.as_ref()?.file)),
+    );
+    for header in
+        build.sources.iter().filter(|own| own.path != build.file && homes.contains(&own.path))
+    {
+        let (comments, unread) = comment::parse_all(&header.path, &header.text)?;
+        let too_late = comments
+            .iter()
+            .filter(|own| own.flags.arch.is_some() || !own.flags.instantiate.is_empty());
+        build.warnings.extend(unread.into_iter().chain(too_late.map(|own| Diagnostic {
+            level: Level::Warning,
+            place: own.place.clone(),
+            message: "--arch and --instantiate are not read in a header: put them in the file that you open".to_owned(),
+        })));
+        all.extend(comments);
+    }
+    Ok(all)
+}
+
+fn no_such_kernel(build: &Build, name: &str) -> String {
+    const MOST_LISTED: usize = 12;
+    let mut names: Vec<&str> =
+        build.kernels.iter().take(MOST_LISTED).map(|kernel| kernel.short_name.as_str()).collect();
+    names.extend((build.kernels.len() > MOST_LISTED).then_some("..."));
+    format!(
+        "no kernel is named `{name}`; the file has {}",
+        if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    )
+}

@@ -1,0 +1,103 @@
+//! The names of kernels and of their parameters.
+
+use crate::asm::{Assembly, Outline};
+use crate::base::names;
+use crate::llvm::Lowered;
+use crate::model::{Kernel, Language, Listing, SourceFile, UNNAMED_PARAMETER};
+
+pub fn describe(
+    module: &Assembly,
+    asm: &Listing,
+    lowered: Option<&Lowered>,
+    sources: &[SourceFile],
+) -> Vec<Kernel> {
+    let in_ir = |symbol: &String| lowered?.functions.iter().find(|own| own.symbol == *symbol);
+    let describe = |function: Outline| {
+        let declared = in_ir(&function.symbol)
+            .and_then(|own| lowered?.ir_sources[own.first_line as usize - 1].clone());
+        let first_located =
+            || function.reachable[0].1.clone().find_map(|line| asm.line(line)?.source.clone());
+        let mut kernel = Kernel {
+            symbol: function.symbol.clone(),
+            is_entry: function.is_kernel,
+            display_name: names::display(&function.symbol),
+            short_name: names::short(&function.symbol),
+            parameters: Vec::new(),
+            source: declared.or_else(first_located),
+            asm_lines: function.reachable.iter().map(|(_, lines)| lines.clone()).collect(),
+            ir_lines: function
+                .reachable
+                .iter()
+                .filter_map(|(symbol, _)| in_ir(symbol))
+                .map(|own| own.first_line..=own.last_line)
+                .collect(),
+        };
+        // An AMDGCN function takes its parameters in registers, which are what can be named.
+        let is_in_order = function.is_kernel || matches!(module, Assembly::Ptx(_));
+        let of_ir = in_ir(&function.symbol)
+            .filter(|_| is_in_order)
+            .map(|own| own.parameters.iter().map(|name| parameter_name(name)).collect());
+        let named_in_ir =
+            of_ir.clone().filter(|names: &Vec<String>| !names.contains(&String::new()));
+        kernel.parameters = named_in_ir
+            .or_else(|| names_in_source(&kernel, function.parameters.len(), sources))
+            .or(of_ir)
+            .unwrap_or(function.parameters);
+        kernel
+    };
+    module.outlines().into_iter().map(describe).collect()
+}
+
+/// PTX drops the names of parameters, so they are read from the signature above the kernel's code.
+fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Option<Vec<String>> {
+    let place =
+        kernel.source.as_ref().filter(|place| Language::of(&place.file) != Some(Language::Ir))?;
+    let text = &sources.iter().find(|source| source.path == place.file)?.text;
+    let (mut code, mut end) = (String::new(), 0);
+    for (number, line) in text.lines_from(1).filter(|(_, line)| !line.is_empty()) {
+        code.extend([line.split("//").next().unwrap_or(line), " "]);
+        end = if number <= place.line { code.len() } else { end };
+    }
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let name = kernel.bare_name();
+    let signatures =
+        code.match_indices(name).filter(|&(at, _)| at < end && !code[..at].ends_with(is_word));
+    let list = signatures
+        .filter_map(|(at, _)| code[at + name.len()..].trim_start().strip_prefix('('))
+        .last()?;
+
+    let mut depth = 0;
+    let mut depth_after = |c: char| {
+        depth += i32::from("(<[".contains(c)) - i32::from(")>]".contains(c));
+        depth
+    };
+    let list = &list[..list.find(|c| depth_after(c) < 0)?];
+    let declarations =
+        list.split(|c| depth_after(c) < 0 && c == ',').filter(|text| !text.trim().is_empty());
+    let is_triton = place.file.extension().is_some_and(|extension| extension == "py");
+    let name_in = |declaration: &str| {
+        let before = declaration
+            .split(if is_triton { ['=', ':'] } else { ['=', '['] })
+            .next()
+            .unwrap_or_default();
+        before
+            .split("/*")
+            .next()
+            .unwrap_or_default()
+            .rsplit(|c| !is_word(c))
+            .find(|word| !word.is_empty())
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let mut names: Vec<String> =
+        declarations.filter(|text| !text.contains("tl.constexpr")).map(name_in).collect();
+    // Triton adds two pointers of its own.
+    names.resize(names.len() + if is_triton { 2 } else { 0 }, String::new());
+    (names.len() == count).then_some(names)
+}
+
+/// Without what clang, DPC++ and our own retargeting add.
+fn parameter_name(in_ir: &str) -> String {
+    let name = if in_ir.starts_with(UNNAMED_PARAMETER) { "" } else { in_ir };
+    name.trim_end_matches(".coerce").trim_start_matches("_arg_").to_owned()
+}

@@ -1,0 +1,209 @@
+//! Tallies to rows: one for each memory instruction and space, with the reason for any doubt.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::cost;
+use crate::analysis::launch::argument_name;
+use crate::analysis::measure::{Doubt, Measurement, Stream, Tally};
+use crate::base::names;
+use crate::lir::address::Buffer;
+use crate::lir::{Program, Shape, Site};
+use crate::model::{Access, Build, Certainty, Direction, Kernel, Range, Space, Unit};
+
+/// Puts a program's numbers into the user's words.
+pub struct Names<'a> {
+    pub build: &'a Build,
+    pub kernel: &'a Kernel,
+    pub program: &'a Program,
+}
+
+/// What one row did to one buffer.
+pub struct Part<'m> {
+    pub access: usize,
+    pub stream: Stream,
+    pub buffer: Option<String>,
+    pub tally: &'m Tally,
+    /// Whether it may do any amount more than its tally.
+    pub is_open: bool,
+}
+
+impl Names<'_> {
+    pub fn buffer(&self, buffer: Buffer) -> String {
+        match buffer {
+            Buffer::Argument(index) => {
+                let name = argument_name(&self.program.arguments[index], &self.kernel.parameters);
+                if name.starts_with(|c: char| c.is_ascii_digit()) {
+                    format!("arg {name}")
+                } else {
+                    name
+                }
+            }
+            Buffer::Global(index) => names::variable(&self.program.globals[index]),
+            Buffer::Variable(index) => names::variable(&self.program.variables[index].symbol),
+        }
+    }
+
+    /// The unknown `noun` that the instruction at `asm_line` gives: `index loaded at line 12`.
+    fn unknown(&self, noun: &str, asm_line: u32) -> String {
+        let Some(line) = self.build.asm.line(asm_line) else {
+            return format!("{noun} in a register that was never set");
+        };
+        let place = match &line.source {
+            Some(place)
+                if self.kernel.source.as_ref().is_some_and(|home| home.file == place.file) =>
+            {
+                format!("line {}", place.line)
+            }
+            Some(place) => {
+                format!("{}:{}", place.file.file_name().unwrap_or_default().display(), place.line)
+            }
+            None => format!("{} line {asm_line}", self.program.hardware.vendor.assembly()),
+        };
+        let opcode = line
+            .text
+            .split_whitespace()
+            .find(|word| !word.starts_with(['@', '{']))
+            .unwrap_or_default();
+        let site = self.program.sites.iter().find(|site| site.line == asm_line);
+        match site.map(|site| site.direction) {
+            _ if line.is_call() => format!("{noun} from the call at {place}"),
+            Some(Direction::Load) => format!("{noun} loaded at {place}"),
+            Some(Direction::Atomic) => format!("{noun} from the atomic at {place}"),
+            _ => format!("{noun} from `{opcode}` at {place}"),
+        }
+    }
+
+    fn reason(&self, tally: &Tally, is_cut_short: bool) -> Option<String> {
+        let reasons = [
+            tally.doubt.map(|doubt| match doubt {
+                Doubt::Address(line) => self.unknown("index", line),
+                Doubt::Base(line) => {
+                    format!("{}, so its alignment is unknown", self.unknown("base", line))
+                }
+                Doubt::Caveat(caveat) => caveat.to_owned(),
+            }),
+            tally.open_loop.map(|line| {
+                format!(
+                    "its loop ends on {}, so there may be more requests",
+                    self.unknown("data", line)
+                )
+            }),
+            tally
+                .open_branch
+                .filter(|&line| Some(line) != tally.open_loop)
+                .map(|line| format!("under a branch on {}", self.unknown("data", line))),
+            (tally.margin.cost > 0.0).then(|| {
+                let percent = (100.0 * tally.margin.cost / tally.high).max(0.1);
+                format!("the sample may be {percent:.1}% off; --all-warps counts every warp")
+            }),
+            is_cut_short.then(|| "the run was cut short, so there may be more requests".to_owned()),
+        ];
+        let reasons: Vec<String> = reasons.into_iter().flatten().collect();
+        (!reasons.is_empty()).then(|| reasons.join("; "))
+    }
+
+    /// The row of a site that made no request.
+    fn idle(&self, site: &Site, space: Space) -> Access {
+        let line = self.build.asm.line(site.line).cloned().unwrap_or_default();
+        let code = line
+            .text
+            .split(self.program.hardware.vendor.pick("//", ";"))
+            .next()
+            .unwrap_or_default();
+        Access {
+            asm_line: site.line,
+            ir_line: line.origins.first().copied(),
+            source: line.source,
+            text: code.split_whitespace().collect::<Vec<_>>().join(" "),
+            direction: site.direction,
+            space,
+            unit: Unit::of(space, self.program.hardware.vendor),
+            assumption: cost::assumption(site, space, self.program.hardware).map(str::to_owned),
+            bytes: site.bytes,
+            certainty: Certainty::Unreached,
+            reason: None,
+            requests: 0,
+            requests_low: 0,
+            cost: Range::default(),
+            ideal: 0.0,
+            ideal_range: Range::default(),
+            buffers: Vec::new(),
+            lanes_per_address: None,
+            fused_into: site.fused_into,
+            worst_warp: 0,
+        }
+    }
+}
+
+pub fn of<'m>(
+    names: &Names<'_>,
+    measured: &'m Measurement,
+    is_whole: bool,
+) -> (Vec<Access>, Vec<Part<'m>>) {
+    let sites = &names.program.sites;
+    // A function that is called from two places has two sites for each instruction.
+    let mut instructions: BTreeMap<(u32, usize, Direction), Vec<usize>> = BTreeMap::new();
+    for (index, site) in sites.iter().enumerate() {
+        instructions.entry((site.line, site.statement, site.direction)).or_default().push(index);
+    }
+    let (mut accesses, mut parts): (Vec<Access>, Vec<Part<'m>>) = (Vec::new(), Vec::new());
+    for copies in instructions.into_values() {
+        let mut by_space: BTreeMap<Space, Vec<(usize, &Tally)>> = BTreeMap::new();
+        for &site in &copies {
+            measured.tallies[site]
+                .iter()
+                .for_each(|tally| by_space.entry(tally.space).or_default().push((site, tally)));
+        }
+        if by_space.is_empty() {
+            let site = &sites[copies[0]];
+            let mut row = names.idle(site, site.space.unwrap_or(Space::Unknown));
+            match accesses.iter().rfind(|carrier| Some(carrier.asm_line) == site.fused_into) {
+                Some(carrier) => {
+                    (row.certainty, row.reason) = (carrier.certainty, carrier.reason.clone())
+                }
+                None if measured.is_cut_short => {
+                    row.reason = Some("not reached before the run was cut short".to_owned())
+                }
+                None if !is_whole => {
+                    row.reason = Some("not reached by any warp of the sample".to_owned())
+                }
+                None => {}
+            }
+            accesses.push(row);
+        }
+        for (space, tallies) in by_space {
+            let first_part = parts.len();
+            let mut sum = tallies[0].1.clone();
+            tallies[1..].iter().for_each(|(_, tally)| sum.add(tally));
+            parts.extend(tallies.iter().map(|&(site, tally)| Part {
+                access: accesses.len(),
+                stream: (site, space, tally.buffer),
+                buffer: tally.buffer.map(|buffer| names.buffer(buffer)),
+                tally,
+                is_open: tally.open_loop.is_some() || sites[site].shape == Shape::UNSEEN_CALL,
+            }));
+            let mut buffers: Vec<String> =
+                parts[first_part..].iter().filter_map(|part| part.buffer.clone()).collect();
+            let seconds = tallies.iter().filter_map(|(_, tally)| tally.second_buffer);
+            buffers.extend(seconds.map(|buffer| names.buffer(buffer)));
+            buffers.sort();
+            buffers.dedup();
+            let ((low, high), reason) = (sum.mean(), names.reason(&sum, measured.is_cut_short));
+            accesses.push(Access {
+                certainty: if reason.is_some() { Certainty::Bounded } else { Certainty::Exact },
+                reason,
+                requests: sum.request_range().1,
+                requests_low: sum.request_range().0,
+                cost: Range { low, high },
+                ideal: sum.ideal / sum.requests.max(1.0),
+                ideal_range: Range { low: sum.ideal_low, high: sum.ideal_high }
+                    .divided(sum.requests.max(1.0)),
+                buffers,
+                lanes_per_address: (sum.crowd > 0).then_some(sum.crowd),
+                worst_warp: sum.worst.1,
+                ..names.idle(&sites[tallies[0].0], space)
+            });
+        }
+    }
+    (accesses, parts)
+}

@@ -1,0 +1,109 @@
+//! Sums of rows: by kernel, by source line, by expression and by buffer.
+
+use std::collections::BTreeMap;
+
+use super::rows::Part;
+use crate::analysis::measure::{Footprints, Stream};
+use crate::model::{Access, Range, Total, Unit};
+
+pub struct Totals<'a> {
+    accesses: &'a [Access],
+    parts: &'a [Part<'a>],
+    footprints: Footprints,
+    is_cut_short: bool,
+    of_unit: BTreeMap<Unit, f64>,
+}
+
+impl<'a> Totals<'a> {
+    pub fn new(
+        accesses: &'a [Access],
+        parts: &'a [Part<'a>],
+        footprints: Footprints,
+        is_cut_short: bool,
+    ) -> Self {
+        let mut of_unit = BTreeMap::new();
+        parts.iter().for_each(|part| {
+            *of_unit.entry(accesses[part.access].unit).or_default() += part.tally.cost_range().1
+        });
+        Totals { accesses, parts, footprints, is_cut_short, of_unit }
+    }
+
+    pub fn by_unit(&self) -> Vec<Total> {
+        self.grouped(|access, _| access.unit)
+    }
+
+    pub fn by_kind(&self) -> Vec<Total> {
+        self.grouped(|access, _| (access.space, access.direction))
+    }
+
+    pub fn by_instruction(&self) -> Vec<Total> {
+        ranked(self.grouped(|_, part| part.access))
+    }
+
+    /// The unrolled copies of an expression have one place in the source.
+    pub fn by_expression(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, part| {
+            let alone = access.source.is_none().then_some(part.access);
+            (&access.source, alone, access.space, access.direction, &access.buffers)
+        }))
+    }
+
+    pub fn by_line(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, _| {
+            (access.source.as_ref().map(|place| (&place.file, place.line)), access.unit)
+        }))
+    }
+
+    pub fn by_buffer(&self) -> Vec<Total> {
+        ranked(self.grouped(|access, part| (&part.buffer, access.space)))
+    }
+
+    fn grouped<Key: Ord>(&self, key: impl Fn(&'a Access, &'a Part<'a>) -> Key) -> Vec<Total> {
+        let mut groups: BTreeMap<Key, Vec<&Part<'_>>> = BTreeMap::new();
+        for part in self.parts {
+            groups.entry(key(&self.accesses[part.access], part)).or_default().push(part);
+        }
+        groups.values().map(|parts| self.sum(parts)).collect()
+    }
+
+    fn sum(&self, parts: &[&Part<'_>]) -> Total {
+        let sum = |of: fn(&crate::analysis::measure::Tally) -> f64| {
+            parts.iter().map(|part| of(part.tally)).sum::<f64>()
+        };
+        let (space, high, ideal) =
+            (parts[0].tally.space, sum(|tally| tally.cost_range().1), sum(|tally| tally.ideal));
+        let streams: Vec<Stream> = parts.iter().map(|part| part.stream).collect();
+        let unit = self.accesses[parts[0].access].unit;
+        let footprint = unit.has_footprint().then(|| self.footprints.of(&streams));
+        let mut accesses: Vec<usize> = parts.iter().map(|part| part.access).collect();
+        accesses.dedup();
+        Total {
+            accesses,
+            space,
+            unit,
+            buffer: parts[0]
+                .buffer
+                .clone()
+                .filter(|_| parts.iter().all(|part| part.buffer == parts[0].buffer)),
+            requests: parts.iter().map(|part| part.tally.request_range().1).sum(),
+            cost: Range { low: sum(|tally| tally.cost_range().0), high },
+            ideal,
+            ideal_range: Range {
+                low: sum(|tally| tally.sure_ideal),
+                high: sum(|tally| tally.ideal_high),
+            },
+            is_open: self.is_cut_short || parts.iter().any(|part| part.is_open),
+            excess: Range { low: sum(|tally| tally.sure_excess), high: high - ideal },
+            share: high / self.of_unit[&unit].max(1.0),
+            footprint: footprint.map(|(low, high)| Range { low, high }),
+        }
+    }
+}
+
+/// By the middle of the excess, then by cost, then in listing order.
+fn ranked(mut totals: Vec<Total>) -> Vec<Total> {
+    let weight =
+        |total: &Total| ((total.excess.low + total.excess.high) as u128, total.cost.high as u128);
+    totals.sort_by_key(|total| (std::cmp::Reverse(weight(total)), total.accesses[0]));
+    totals
+}

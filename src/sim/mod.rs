@@ -1,0 +1,152 @@
+//! Runs a [`Program`] a warp at a time, on real thread indices, and reports its memory requests.
+//!
+//! Loaded data is unknown, and so is all that depends on it: see [`value`]. A branch on unknown data
+//! runs both ways, and a loop whose end is unknown runs until what it changes is unknown: see [`flow`].
+//! Warps don't see each other, so what one reads from shared memory is unknown too.
+
+mod across;
+mod doubt;
+mod engine;
+mod flow;
+mod locals;
+mod value;
+
+use crate::lir::{Program, address};
+use crate::model::{Mask, Space};
+use crate::target::Hardware;
+
+/// The one engine, compiled for each width of warp so that its lane loops have a fixed length.
+pub enum Engine<'p> {
+    Narrow(engine::Engine<'p, 32>),
+    Wide(engine::Engine<'p, 64>),
+}
+
+impl<'p> Engine<'p> {
+    pub fn new(program: &'p Program, launch: &Launch) -> Self {
+        match launch.lanes {
+            32 => Engine::Narrow(engine::Engine::new(program, launch)),
+            _ => Engine::Wide(engine::Engine::new(program, launch)),
+        }
+    }
+
+    /// Keeps what has been worked out about the program.
+    pub fn relaunch(&mut self, launch: &Launch) {
+        match self {
+            Engine::Narrow(engine) => engine.launch.clone_from(launch),
+            Engine::Wide(engine) => engine.launch.clone_from(launch),
+        }
+    }
+
+    /// Runs `warp` to its end or for about `most_steps`, and shows `observe` each request.
+    pub fn run(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        mut observe: impl FnMut(&Request<'_>),
+    ) -> Outcome {
+        match self {
+            Engine::Narrow(engine) => engine.run(warp, most_steps, &mut observe),
+            Engine::Wide(engine) => engine.run(warp, most_steps, &mut observe),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Launch {
+    pub lanes: u32,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// For each of the program's arguments. A pointer's is an offset into its buffer.
+    pub arguments: Vec<u64>,
+    /// For each argument, whether the user or the host code set it.
+    pub is_given: Vec<bool>,
+}
+
+fn volume(shape: [u32; 3]) -> u64 {
+    shape.into_iter().map(u64::from).product()
+}
+
+fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u64; 3] {
+    let (x, y) = (u64::from(x), u64::from(y));
+    [index % x, index / x % y, index / x / y]
+}
+
+/// Warps are numbered through the whole launch, block after block.
+impl Launch {
+    pub fn warps_per_block(&self) -> u64 {
+        volume(self.block).div_ceil(u64::from(self.lanes))
+    }
+
+    /// What the kernel finds in an argument.
+    pub fn value(&self, program: &Program, index: usize) -> u64 {
+        let is_pointer = program.arguments[index].is_pointer;
+        self.arguments[index].wrapping_add(if is_pointer { address::of_argument(index) } else { 0 })
+    }
+
+    pub fn warps(&self) -> u64 {
+        volume(self.grid).saturating_mul(self.warps_per_block())
+    }
+
+    pub fn block_of(&self, warp: u64) -> [u64; 3] {
+        coordinates(warp / self.warps_per_block(), self.grid)
+    }
+
+    pub fn thread_of(&self, warp: u64, lane: usize) -> [u64; 3] {
+        coordinates(warp % self.warps_per_block() * u64::from(self.lanes) + lane as u64, self.block)
+    }
+}
+
+/// The lanes at some point of the program.
+#[derive(Clone, Copy)]
+pub struct Presence {
+    /// Those that may be there, and those of them that certainly are.
+    pub may: Mask,
+    pub sure: Mask,
+    /// Whether the lanes that are not sure are either all there or none is.
+    pub together: bool,
+    /// The line whose unknown result left lanes unsure.
+    pub origin: u32,
+}
+
+impl Presence {
+    pub fn unsure(self) -> Mask {
+        self.may & !self.sure
+    }
+
+    pub fn only(self, lanes: Mask) -> Presence {
+        Presence { may: self.may & lanes, sure: self.sure & lanes, ..self }
+    }
+}
+
+/// One execution of a memory instruction by a warp.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub site: usize,
+    pub hardware: Hardware,
+    pub space: Space,
+    pub lanes: Presence,
+    /// Generic addresses. In an `unknown` lane, only the known part.
+    pub addresses: &'a [u64],
+    /// A promise that all of `addresses` are equal.
+    pub is_flat: bool,
+    pub unknown: Mask,
+    /// The unknown lanes that all lack the same number, a multiple of `alignment`.
+    pub common: Mask,
+    pub alignment: u64,
+    /// The line whose result is unknown, or 0 for a register that was never written.
+    pub origin: u32,
+    pub extent: Option<u64>,
+    /// From a turn of a loop that ran only to find what the loop changes. It widens a range, and
+    /// counts as no request.
+    pub is_extra: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub steps: u64,
+    /// Of the assembly, including those that needed no step.
+    pub instructions: u64,
+    pub is_cut_short: bool,
+    /// Each loop whose number of turns is unknown, with the line that made it so.
+    pub open_loops: Vec<(usize, u32)>,
+}

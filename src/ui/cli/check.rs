@@ -1,0 +1,84 @@
+//! `ptxwatch check`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::{Status, survey};
+use crate::base::diagnostic::Failure;
+use crate::base::text::{self, counted, grouped};
+use crate::model::{Options, Rule};
+use crate::ui::report::baseline::Baseline;
+use crate::ui::report::{self, Verdict};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Sarif,
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
+    let text = text::read(path)
+        .map_err(|cause| Failure::of_file(path, format!("cannot read it: {cause}")))?;
+    Baseline::parse(path, &text)
+}
+
+pub fn run(
+    paths: &[PathBuf],
+    options: &Options,
+    baseline: Option<&Path>,
+    format: Format,
+) -> anyhow::Result<Status> {
+    let baseline = baseline.map(read_baseline).transpose()?;
+    let (mut files, mut is_whole) = survey::run(paths, options, baseline.as_ref())?;
+    // A file may be named twice, or lie in a folder that is named too.
+    let mut seen = HashSet::new();
+    files.retain(|file| file.build.file.canonicalize().map_or(true, |real| seen.insert(real)));
+
+    let mut verdicts: Vec<Verdict> = Vec::new();
+    for file in &files {
+        match baseline.as_ref().map(|baseline| baseline.compare(file, options.pipeline())) {
+            None => verdicts.extend(file.verdicts().filter(Verdict::fails)),
+            Some(Ok(comparison)) => {
+                for remark in comparison.remarks {
+                    super::complain(&format!(
+                        "{}: note: {remark}",
+                        crate::base::text::name(&file.build.file)
+                    ));
+                }
+                verdicts.extend(comparison.regressions);
+            }
+            Some(Err(failure)) => {
+                super::complain(&failure.to_string());
+                is_whole = false;
+            }
+        }
+        verdicts.extend(file.verdicts().filter(|own| own.id == Rule::NotAnalysed.to_string()));
+    }
+
+    let failures = verdicts.iter().filter(|verdict| verdict.fails()).count();
+    let kernels = files.iter().map(|file| file.kernels.len() as u64).sum();
+    let mut summary = format!(
+        "{} in {}",
+        counted(failures as u64, if baseline.is_some() { "regression" } else { "warning" }),
+        counted(kernels, "kernel")
+    );
+    let unanalysed = files.iter().flat_map(|file| &file.kernels).filter(|kernel| {
+        kernel.costs.findings.iter().any(|finding| finding.rule == Rule::NotAnalysed)
+    });
+    if let count @ 1.. = unanalysed.count() as u64 {
+        summary += &format!(", {} of them not analysed", grouped(count));
+    }
+    super::print(&match format {
+        Format::Text => {
+            String::from_iter(verdicts.iter().map(report::verdict_lines)) + &summary + "\n"
+        }
+        Format::Sarif => report::sarif(&verdicts),
+    })?;
+    Ok(match (is_whole, failures) {
+        (false, _) => Status::BadInput,
+        (true, 0) => Status::Done,
+        (true, _) => Status::CheckFailed,
+    })
+}

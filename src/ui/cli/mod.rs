@@ -1,0 +1,180 @@
+//! The command line.
+
+mod check;
+mod demo;
+mod doctor;
+mod emit;
+mod report;
+mod survey;
+mod watch;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+use crate::base::diagnostic::{Diagnostic, Failure};
+use crate::base::text::{self, printable};
+use crate::llvm;
+use crate::model::{Options, Request};
+use crate::toolchain::process;
+use crate::ui::report::Format;
+
+/// The exit status.
+#[derive(Clone, Copy)]
+enum Status {
+    Done,
+    CheckFailed,
+    BadInput,
+}
+
+/// Watch a GPU kernel's source, LLVM IR, PTX or AMDGCN and memory cost side by side, with no GPU.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(arg_required_else_help = true, args_override_self = true, max_term_width = 100)]
+#[command(
+    after_help = "Try `ptxwatch demo`. In the screen, ? lists the keys. Themes and keys are set in ~/.config/ptxwatch/config.toml."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The file to watch: .cu, .cuh, .hip, .cl, .cpp (SYCL), .ll, .llir, .bc, .spv, .spvasm, .ptx or .s
+    #[arg(required = true)]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    screen: watch::Screen,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch a scratch copy of a built-in sample
+    #[command(after_help = demo::MENU)]
+    Demo {
+        #[arg(default_value = "copy.ll", value_parser = demo::sample)]
+        sample: demo::Sample,
+        #[command(flatten)]
+        screen: watch::Screen,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Print what each memory instruction costs, or rank the kernels of several files or folders
+    Report {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[arg(long, value_enum, default_value = "text")]
+        format: Format,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Print the lowered IR, the PTX or AMDGCN, or the SASS
+    Emit {
+        #[arg(value_enum)]
+        stage: emit::Stage,
+        file: PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Fail if a kernel has a warning or, with a baseline, if it has got worse
+    Check {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// What `report --format json` wrote earlier
+        #[arg(long, value_name = "REPORT.json")]
+        baseline: Option<PathBuf>,
+        #[arg(long, value_enum, default_value = "text")]
+        format: check::Format,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Join a `ptxwatch FILE --share`
+    Attach {
+        socket: Option<PathBuf>,
+        #[command(flatten)]
+        look: watch::Look,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
+    /// Show which tools were found, and how to install the rest
+    Doctor,
+    #[command(name = llvm::WORKER_COMMAND, hide = true)]
+    Worker { library: PathBuf },
+}
+
+/// Runs the `ptxwatch` command with this process's arguments.
+pub fn run() -> ExitCode {
+    let Arguments { command, file, screen, options } = Arguments::parse();
+    let done = |()| Status::Done;
+    let outcome = match command {
+        None => {
+            watch::run(Request { file: file.expect("clap requires it"), options }, &screen, None)
+        }
+        Some(Command::Demo { sample, screen, options }) => demo::run(&sample, &screen, options),
+        Some(Command::Report { files, format, options }) => report::run(&files, &options, format),
+        Some(Command::Check { files, baseline, format, options }) => {
+            check::run(&files, &options, baseline.as_deref(), format)
+        }
+        Some(Command::Attach { socket, look }) => watch::attach(socket, &look).map(done),
+        Some(Command::Emit { stage, file, options }) => {
+            emit::run(&Request { file, options }, stage).map(done)
+        }
+        Some(Command::Completions { shell }) => generated(|to| {
+            clap_complete::generate(shell, &mut Arguments::command(), "ptxwatch", to);
+            Ok(())
+        }),
+        Some(Command::Man) => {
+            generated(|to| clap_mangen::Man::new(Arguments::command()).render(to))
+        }
+        Some(Command::Doctor) => doctor::run().map(done),
+        Some(Command::Worker { library }) => llvm::serve(&library).map(done),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        complain(&if error.is::<Failure>() {
+            error.to_string()
+        } else {
+            format!("ptxwatch: error: {error:#}")
+        });
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+/// For the commands with no screen. Compilers are in groups of their own, which a signal to ours misses.
+fn clear_up_on_signal() -> anyhow::Result<()> {
+    let mut signals = Signals::new(crate::base::signals::ENDING)?;
+    std::thread::spawn(move || {
+        signals.forever().next().map(|signal| {
+            process::clear_up();
+            emulate_default_handler(signal)
+        })
+    });
+    Ok(())
+}
+
+fn generated(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> anyhow::Result<Status> {
+    let mut bytes = Vec::new();
+    write(&mut bytes)?;
+    print(&text::decode(&bytes)).map(|()| Status::Done)
+}
+
+/// A reader that has had enough, as `head` has, changes no exit status.
+fn print(text: &str) -> anyhow::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(message));
+}
+
+fn warn(warnings: &[Diagnostic]) {
+    warnings.iter().for_each(|warning| complain(&warning.to_string()));
+}

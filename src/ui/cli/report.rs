@@ -1,0 +1,15 @@
+//! `ptxwatch report`.
+
+use std::path::PathBuf;
+
+use super::{Status, survey};
+use crate::model::Options;
+use crate::ui::report::{self, Format};
+
+pub fn run(paths: &[PathBuf], options: &Options, format: Format) -> anyhow::Result<Status> {
+    let (files, is_whole) = survey::run(paths, options, None)?;
+    if !files.is_empty() {
+        super::print(&report::render(format, &files, paths.len() > 1 || paths[0].is_dir()))?;
+    }
+    Ok(if is_whole { Status::Done } else { Status::BadInput })
+}

@@ -1,0 +1,144 @@
+//! Inspects files and folders to the end, on all cores, for `report` and `check`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use crate::analysis::measure::{Effort, Watch};
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::Failure;
+use crate::base::text;
+use crate::model::{Language, LaunchFlags, Options, Request};
+use crate::pipeline::{Compiled, Inspector};
+use crate::ui::report::baseline::Baseline;
+use crate::ui::report::{FileReport, KernelReport};
+
+/// In a folder, a `.cpp` file is seldom SYCL, a header is part of another file, a `.s` file may be the host's,
+/// and Triton keeps each `.llir` beside the PTX of the same kernel.
+fn is_gpu_code(file: &Path) -> bool {
+    match Language::of(file) {
+        None | Some(Language::Sycl) => false,
+        Some(Language::Amdgcn) => {
+            text::read(file).is_ok_and(|text| Language::of_assembly(&text).is_some())
+        }
+        Some(_) => file.extension().is_some_and(|extension| {
+            !["cuh", "llir"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+        }),
+    }
+}
+
+fn files_of(path: &Path) -> Vec<Result<PathBuf, Failure>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let found =
+        WalkDir::new(path).sort_by_file_name().into_iter().filter_map(|entry| match entry {
+            Ok(entry) => {
+                (!entry.path().is_dir() && is_gpu_code(entry.path())).then(|| Ok(entry.into_path()))
+            }
+            Err(cause) => Some(Err(Failure::of_file(path, cause))),
+        });
+    Some(Vec::from_iter(found))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| vec![Err(Failure::of_file(path, "this folder holds no GPU code"))])
+}
+
+fn progress_bar(is_shown: bool, length: usize, noun: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{wide_bar}} {{human_pos}} of {{human_len}} {noun}, {{eta}} left"
+    ));
+    let bar = if is_shown { ProgressBar::new(length as u64) } else { ProgressBar::hidden() };
+    bar.with_style(style.expect("the template is valid"))
+}
+
+/// The files that could be inspected, and whether that is all of them. The rest are complained of.
+/// With a `baseline`, each is costed as it was there too.
+pub fn run(
+    paths: &[PathBuf],
+    options: &Options,
+    baseline: Option<&Baseline>,
+) -> anyhow::Result<(Vec<FileReport>, bool)> {
+    super::clear_up_on_signal()?;
+    let files = Vec::from_iter(paths.iter().flat_map(|path| files_of(path)));
+    let of_files = progress_bar(files.len() > 1, files.len(), "files");
+    let of_warps = progress_bar(files.len() == 1 && options.all_warps, 0, "warps");
+    let inspect_file = |inspector: &mut Inspector, file: Result<PathBuf, Failure>| {
+        let report = file.and_then(|file| {
+            inspect(inspector, &Request { file, options: options.clone() }, baseline, &of_warps)
+        });
+        of_files.inc(1);
+        report
+    };
+    let outcomes: Vec<_> =
+        files.into_par_iter().map_init(Inspector::default, inspect_file).collect();
+    [of_files, of_warps].iter().for_each(ProgressBar::finish_and_clear);
+    for outcome in &outcomes {
+        match outcome {
+            Ok(report) => super::warn(&report.build.warnings),
+            Err(failure) => super::complain(&failure.to_string()),
+        }
+    }
+    let is_whole = outcomes.iter().all(Result::is_ok);
+    Ok((outcomes.into_iter().flatten().collect(), is_whole))
+}
+
+fn inspect(
+    inspector: &mut Inspector,
+    request: &Request,
+    baseline: Option<&Baseline>,
+    bar: &ProgressBar,
+) -> Result<FileReport, Failure> {
+    let cancel = Cancel::default();
+    let translated = inspector.translate(request, &cancel)?;
+    let asked = request.pipeline();
+    let pipeline = baseline.map_or(asked, |baseline| baseline.pipeline(&request.file, asked));
+    let (compiled, launches) = rayon::join(
+        || inspector.compile(request, &translated, pipeline, &cancel),
+        || translated.launches(&cancel),
+    );
+    let compiled = compiled?;
+    let twin = compiled
+        .build
+        .has_twin
+        .then(|| inspector.compile(request, &translated, pipeline.other(), &cancel))
+        .transpose()?;
+    inspector.try_remedies(request, &compiled, &cancel);
+
+    let effort = if request.options.all_warps { Effort::AllWarps } else { Effort::Sampled };
+    let costs = |compiled: &Compiled, kernel: usize, flags: &LaunchFlags| {
+        let plan = compiled.plan(kernel, &compiled.late(kernel, flags.clone(), &launches))?;
+        bar.inc_length(plan.launch.warps());
+        Ok::<_, Failure>(compiled.costs(
+            kernel,
+            &plan,
+            effort,
+            Watch { cancel: &cancel, progress: &|warps| bar.inc(warps) },
+        ))
+    };
+    let with_twin = |kernel: usize, flags: LaunchFlags| {
+        let (twin, own) = rayon::join(
+            || twin.as_ref().map(|twin| costs(twin, kernel, &flags)).transpose(),
+            || costs(&compiled, kernel, &flags),
+        );
+        let (twin, own) = (twin?, own?);
+        let costs =
+            twin.as_ref().map(|twin| compiled.beside_twin(kernel, &own, twin)).unwrap_or(own);
+        Ok::<_, Failure>((Arc::new(costs), twin.map(Arc::new)))
+    };
+    let of_kernel = |&index: &usize| {
+        let (costs, twin) = with_twin(index, LaunchFlags::default())?;
+        let kernel = compiled.build.kernels[index].clone();
+        let launch = baseline.and_then(|own| own.launch(&compiled.build, &kernel, &costs));
+        // The comparison allows for a launch that today's code refuses.
+        let as_in_baseline = launch.and_then(|launch| Some(with_twin(index, launch).ok()?.0));
+        Ok(KernelReport { kernel, costs, twin, as_in_baseline })
+    };
+    let kernels: Vec<Result<_, Failure>> = compiled.selected.par_iter().map(of_kernel).collect();
+    Ok(FileReport {
+        build: compiled.build.clone(),
+        kernels: kernels.into_iter().collect::<Result<_, _>>()?,
+    })
+}

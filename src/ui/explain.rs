@@ -1,0 +1,108 @@
+//! A memory instruction in a line of plain words.
+
+use crate::model::{Access, Direction, Space};
+
+/// By a word of the opcode or, on AMD's chips, of the modifiers.
+#[rustfmt::skip]
+const OF_PTX: &[(&str, &str)] = &[
+    ("ldu", "all lanes must have one address"),
+    ("red", "returns nothing"),
+    ("cas", "writes only if the old value is the expected one"),
+    ("exch", "swaps the value"),
+    ("ldmatrix", "each lane names one 16-byte row of an 8×8 matrix"),
+    ("stmatrix", "each lane names one 16-byte row of an 8×8 matrix"),
+    ("trans", "transposed"),
+    ("wmma", "the warp moves one tile of a matrix together"),
+    ("async", "does not wait, and uses no registers"),
+    ("bulk", "one block of bytes, by the copy engine"),
+    ("tensor", "a tensor map gives the addresses"),
+    ("multimem", "on the copy that each GPU holds"),
+    ("tex tld4 suld sust", "through the texture unit"),
+    ("nc", "through the read-only path, so nothing may write it meanwhile"),
+    ("volatile", "never merged, moved or dropped"),
+    ("ca", "cached at all levels"),
+    ("cg", "cached in L2, not in L1"),
+    ("cs", "streamed: likely used once"),
+    ("lu", "the last use of the line"),
+    ("cv", "fetched anew each time"),
+    ("wb", "written back later"),
+    ("wt", "written through L2"),
+    ("relaxed", "orders nothing else"),
+    ("acquire", "later accesses stay after it"),
+    ("release", "earlier accesses stay before it"),
+    ("acq_rel", "no access moves past it"),
+    ("cta", "coherent within the block"),
+    ("cluster", "coherent within the cluster"),
+    ("gpu", "coherent within the device"),
+    ("sys", "coherent with the host too"),
+    ("L1::evict_first L2::evict_first", "the first to leave the cache"),
+    ("L1::evict_last L2::evict_last", "the last to leave the cache"),
+    ("L1::no_allocate", "takes no room in L1"),
+    ("L2::64B L2::128B L2::256B", "hints L2 to fetch more around it"),
+    ("L2::cache_hint", "with an eviction policy"),
+];
+
+#[rustfmt::skip]
+const OF_AMDGCN: &[(&str, &str)] = &[
+    ("flat", "each lane's address decides which memory"),
+    ("buffer", "through a descriptor that checks the range"),
+    ("read2 write2 2addr", "half at each of two offsets"),
+    ("read2st64 write2st64 stride64", "the offsets of its two halves count 64 elements"),
+    ("cmpswap cmpst cmpstore", "writes only if the old value is the expected one"),
+    ("d16", "uses half a register"),
+    ("rtn", "returns the old value"),
+    ("slc nt", "streamed: likely used once"),
+    ("dlc sc1", "coherent beyond this compute unit"),
+];
+
+pub fn explain(access: &Access) -> String {
+    let (opcode, bytes) = (access.opcode(), access.bytes);
+    let is_ptx = opcode.contains('.');
+    let place = match access.space {
+        Space::Global => "global memory",
+        Space::Shared if is_ptx => "shared memory",
+        Space::Shared => "the LDS",
+        Space::Local if is_ptx => "local memory, the thread's stack",
+        Space::Local => "scratch memory, the lane's stack",
+        Space::Const => "constant memory",
+        Space::Scalar => "the scalar cache",
+        Space::Tensor => "tensor memory",
+        Space::Unknown => "a memory that is not known",
+    };
+    let each = if access.space == Space::Scalar { "for the whole wave" } else { "a lane" };
+    let amount = match bytes {
+        0 => "an unknown amount".to_owned(),
+        _ => format!("{bytes} B {each}"),
+    };
+    let mut parts = vec![match access.direction {
+        Direction::Load => format!("loads {amount} from {place}"),
+        Direction::Store => format!("stores {amount} to {place}"),
+        Direction::Atomic => format!("changes {amount} of {place} in one step"),
+        Direction::Prefetch => format!("asks for {place} to be brought into a cache"),
+    }];
+    let words: Vec<&str> =
+        if is_ptx { opcode.split('.').collect() } else { access.text.split(['_', ' ']).collect() };
+    let has = |names: &str| names.split(' ').any(|name| words.contains(&name));
+    let table = if is_ptx { OF_PTX } else { OF_AMDGCN };
+    let states_space = ["global", "shared", "local", "const"]
+        .iter()
+        .any(|space| words.iter().any(|word| word.starts_with(space)));
+    let asides = [
+        (
+            matches!(words[0], "ld" | "st" | "atom" | "red") && !states_space,
+            "generic: the address decides which memory",
+        ),
+        (
+            has("glc sc0"),
+            if access.direction == Direction::Atomic {
+                "returns the old value"
+            } else {
+                "does not trust the nearest cache"
+            },
+        ),
+        (access.text.starts_with('@'), "only where its predicate holds"),
+    ];
+    let meanings = table.iter().map(|&(names, meaning)| (has(names), meaning)).chain(asides);
+    parts.extend(meanings.filter(|(holds, _)| *holds).map(|(_, meaning)| meaning.to_owned()));
+    parts.join("; ")
+}

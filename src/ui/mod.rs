@@ -1,0 +1,10 @@
+//! The fronts, which show a `model` and compute no cost.
+
+pub mod cli;
+mod diff;
+mod explain;
+mod report;
+#[cfg(any(test, fuzzing))]
+pub mod robustness;
+mod syntax;
+mod tui;

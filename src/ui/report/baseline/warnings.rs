@@ -1,0 +1,86 @@
+//! Which warnings are new. Each of the baseline's answers for at most one of today's.
+
+use std::collections::BTreeSet;
+
+use super::saved;
+use crate::model::{Costs, Finding};
+
+/// An operation, a space and a buffer.
+type Target<'a> = (String, String, Option<&'a str>);
+
+/// A finding, as far as it can be known again after its lines have moved.
+struct Identity<'a> {
+    id: String,
+    targets: BTreeSet<Target<'a>>,
+    line: Option<u32>,
+    column: Option<u32>,
+    message: &'a str,
+}
+
+/// What tells two findings about one target apart, the surest first.
+const LIKENESSES: [fn(&Identity<'_>, &Identity<'_>) -> bool; 5] = [
+    |a, b| (a.message, a.line, a.column) == (b.message, b.line, b.column),
+    |a, b| (a.message, a.column) == (b.message, b.column),
+    |a, b| a.message == b.message,
+    |a, b| a.line == b.line || a.column == b.column,
+    |_, _| true,
+];
+
+/// A buffer that only one side has may have been renamed, so its name is left out.
+fn targets<'a>(
+    (op, space): (String, String),
+    buffers: &'a [String],
+    common: &BTreeSet<&String>,
+) -> Vec<Target<'a>> {
+    let names = buffers.iter().map(|name| common.contains(name).then_some(name.as_str()));
+    let names = names.chain(buffers.is_empty().then_some(None));
+    names.map(|name| (op.clone(), space.clone(), name)).collect()
+}
+
+/// The warnings of `new` that `old` does not have. `notes_count` lets a note of `old` answer for one.
+pub fn new_warnings<'c>(
+    old: &saved::Kernel,
+    new: &'c Costs,
+    notes_count: bool,
+) -> Vec<&'c Finding> {
+    let old_buffers = BTreeSet::from_iter(old.accesses.iter().flat_map(|own| &own.buffers));
+    let common = &old_buffers & &new.accesses.iter().flat_map(|own| &own.buffers).collect();
+    let accepted = old.findings.iter().filter(|finding| notes_count || finding.severity != "note");
+    let mut accepted = Vec::from_iter(accepted.map(|finding| {
+        let accesses = old.accesses.iter().filter(|own| finding.asm_lines.contains(&own.asm_line));
+        Identity {
+            id: finding.id.clone(),
+            targets: BTreeSet::from_iter(accesses.flat_map(|own| {
+                targets((own.op.clone(), own.space.clone()), &own.buffers, &common)
+            })),
+            line: finding.source.as_ref().map(|source| source.line),
+            column: finding.source.as_ref().map(|source| source.column),
+            message: &finding.message,
+        }
+    }));
+    let warnings = new.findings.iter().filter(|finding| !finding.is_note);
+    let mut unanswered = Vec::from_iter(warnings.map(|finding| {
+        let accesses = finding.accesses.iter().map(|&index| &new.accesses[index]);
+        let identity = Identity {
+            id: finding.rule.to_string(),
+            targets: BTreeSet::from_iter(accesses.flat_map(|own| {
+                targets((own.direction.to_string(), own.space.to_string()), &own.buffers, &common)
+            })),
+            line: finding.source.as_ref().map(|source| source.line),
+            column: finding.source.as_ref().map(|source| source.column),
+            message: &finding.message,
+        };
+        (finding, identity)
+    }));
+    for is_like in LIKENESSES {
+        unanswered.retain(|(_, new)| {
+            let answers = |old: &Identity<'_>| {
+                old.id == new.id
+                    && (old.targets.is_empty() || !old.targets.is_disjoint(&new.targets))
+                    && is_like(old, new)
+            };
+            accepted.iter().position(answers).map(|index| accepted.remove(index)).is_none()
+        });
+    }
+    unanswered.into_iter().map(|(finding, _)| finding).collect()
+}

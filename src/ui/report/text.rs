@@ -1,0 +1,152 @@
+//! The report for people.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{FileReport, KernelReport, Verdict};
+use crate::base::text::{grouped, printable};
+use crate::model::{Access, Build, Certainty, Costs, Finding, Range, Total};
+
+pub fn render(file: &FileReport) -> String {
+    let (build, kernels) = (&*file.build, &file.kernels);
+    let mut lines = vec![file.heading()];
+    lines.push(
+        if kernels.is_empty() { "no kernels" } else { "buffers are taken as 256-byte aligned" }
+            .to_owned(),
+    );
+    for report @ KernelReport { kernel, costs, .. } in kernels {
+        lines.extend([
+            String::new(),
+            kernel.display_name.clone(),
+            format!("  {}", report.launch()),
+        ]);
+        lines.extend(report.summary(build).iter().map(|line| format!("  {line}")));
+        if costs.accesses.is_empty() {
+            lines.push("  no memory instructions".to_owned());
+        }
+        for finding in &costs.findings {
+            lines.push(String::new());
+            lines.extend(finding_lines(finding).map(|line| format!("  {line}")));
+        }
+        lines.extend(table(
+            &access_headings(build),
+            costs.accesses.iter().map(access_row).collect(),
+        ));
+        let heads = |first: &'static str| {
+            [
+                first,
+                "accesses",
+                ">requests",
+                ">total",
+                ">ideal",
+                ">excess",
+                "unit",
+                build.arch.vendor().pick(">distinct a warp", ">distinct a wave"),
+            ]
+        };
+        let rows = |totals: &[Total], name: &dyn Fn(&Total) -> String| {
+            totals.iter().map(|t| total_row(costs, name(t), t)).collect()
+        };
+        let line_of = |total: &Total| {
+            costs.place_of(total).map_or(String::new(), |place| place.line.to_string())
+        };
+        lines.extend(table(&heads(">line"), rows(&costs.by_line, &line_of)));
+        lines.extend(table(
+            &heads("buffer"),
+            rows(&costs.by_buffer, &|total| total.buffer.clone().unwrap_or("?".to_owned())),
+        ));
+    }
+    printable(&(lines.join("\n") + "\n"))
+}
+
+pub fn finding_lines(finding: &Finding) -> [String; 3] {
+    let Finding { rule, source, message, fix, .. } = finding;
+    let place = source.as_ref().map_or(String::new(), |place| format!("{place}: "));
+    [
+        format!("{place}{}: {rule}", finding.severity()),
+        format!("  {message}"),
+        format!("  fix: {fix}"),
+    ]
+}
+
+pub fn verdict_lines(
+    Verdict { id, severity, place, kernel, message, fix, .. }: &Verdict,
+) -> String {
+    let fix = if fix.is_empty() { String::new() } else { format!("  fix: {fix}\n") };
+    printable(&format!("{place}: {severity}: {id} in {kernel}\n  {message}\n{fix}"))
+}
+
+pub(super) fn access_headings(build: &Build) -> [&'static str; 9] {
+    [
+        ">line",
+        build.arch.vendor().pick(">ptx", ">asm"),
+        "instruction",
+        "buffer",
+        ">requests",
+        ">cost",
+        ">ideal",
+        "unit",
+        "",
+    ]
+}
+
+pub(super) fn access_row(access: &Access) -> Vec<String> {
+    let mut row = vec![
+        access.source.as_ref().map_or(String::new(), |place| place.line.to_string()),
+        access.asm_line.to_string(),
+        access.opcode().to_owned(),
+        access.buffers.join(","),
+    ];
+    if access.certainty != Certainty::Unreached && access.fused_into.is_none() {
+        let requests = Range { low: access.requests_low as f64, high: access.requests as f64 };
+        row.extend([
+            requests.to_string(),
+            access.cost.to_string(),
+            access.ideal_range.to_string(),
+            access.unit.to_string(),
+        ]);
+    }
+    row.resize(8, String::new());
+    row.push(access.remark().unwrap_or_default());
+    row
+}
+
+fn total_row(costs: &Costs, name: String, total: &Total) -> Vec<String> {
+    let footprint = total.footprint.map_or(String::new(), |footprint| footprint.to_string());
+    let sum = |range: Range| range.to_string() + total.or_more();
+    vec![
+        name,
+        costs.label_of(total),
+        grouped(total.requests) + total.or_more(),
+        sum(total.cost),
+        sum(total.ideal_range),
+        sum(total.excess),
+        total.unit.to_string(),
+        footprint,
+    ]
+}
+
+/// A heading that starts with `>` is that of a column of numbers.
+pub(super) fn table(headings: &[&str], mut rows: Vec<Vec<String>>) -> Vec<String> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    rows.insert(
+        0,
+        headings.iter().map(|heading| heading.trim_start_matches('>').to_owned()).collect(),
+    );
+    let widths: Vec<usize> = (0..headings.len())
+        .map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(headings).zip(&widths).map(|((cell, heading), width)| {
+            let padding = " ".repeat(width - cell.width());
+            if heading.starts_with('>') {
+                format!("  {padding}{cell}")
+            } else {
+                format!("  {cell}{padding}")
+            }
+        });
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    std::iter::once(String::new()).chain(rows.iter().map(line)).collect()
+}

@@ -1,0 +1,163 @@
+//! Look-up tables, so that a key costs the same in a long listing as in a short one.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::document::Document;
+use crate::model::{Access, Build, Certainty, Costs, Range, Total};
+
+/// By file, then by line.
+pub type BySource<T> = HashMap<PathBuf, HashMap<u32, T>>;
+
+/// The lines that are shown, by where they came from.
+#[derive(Default)]
+pub struct Links {
+    /// Those of the IR, and those of the assembly.
+    pub of_source: BySource<[Vec<u32>; 2]>,
+    pub of_ir: HashMap<u32, Vec<u32>>,
+}
+
+impl Links {
+    pub fn new(build: &Build, ir: &Document, asm: &Document) -> Links {
+        let mut links = Links::default();
+        for (nth, listing, document) in [(0, build.ir.as_ref(), ir), (1, Some(&build.asm), asm)] {
+            let lines = listing.into_iter().flat_map(|listing| listing.lines());
+            for (number, line) in lines.filter(|&(number, _)| document.row_of(number).is_some()) {
+                if let Some(place) = &line.source {
+                    links
+                        .of_source
+                        .entry(place.file.clone())
+                        .or_default()
+                        .entry(place.line)
+                        .or_default()[nth]
+                        .push(number);
+                }
+                line.origins
+                    .iter()
+                    .for_each(|&origin| links.of_ir.entry(origin).or_default().push(number));
+            }
+        }
+        links
+    }
+}
+
+/// What stands in the gutter of one pane.
+#[derive(Default)]
+pub struct Gutter {
+    pub notes: HashMap<u32, Note>,
+    /// For each line that has a finding, whether that is only a note.
+    pub signs: HashMap<u32, bool>,
+    pub width: usize,
+}
+
+pub struct Note {
+    pub text: String,
+    /// How many times its ideal it certainly costs, and whether that is exact. `None` if it has no cost.
+    pub verdict: Option<(f64, bool)>,
+}
+
+impl Gutter {
+    /// Of two notes on one line, the worse stays.
+    fn note(&mut self, line: u32, note: Note) {
+        self.width = self.width.max(note.text.width());
+        let waste = |note: &Note| note.verdict.map_or(-1.0, |(waste, _)| waste);
+        if self.notes.get(&line).is_none_or(|old| waste(old) <= waste(&note)) {
+            self.notes.insert(line, note);
+        }
+    }
+}
+
+/// What is known of one access.
+#[derive(Clone, Default)]
+pub struct Entry {
+    /// Its row under each grouping of the table. The first is its rank.
+    pub rows: [Option<usize>; 4],
+    pub finding: Option<usize>,
+    /// The cost of the access that stood in its place in the earlier build, if one did.
+    pub was: Option<Range>,
+}
+
+#[derive(Default)]
+pub struct Index {
+    pub entries: Vec<Entry>,
+    pub on_line: HashMap<u32, Vec<usize>>,
+    pub asm: Gutter,
+    pub sources: HashMap<PathBuf, Gutter>,
+}
+
+fn note_of_access(access: &Access) -> Note {
+    let (text, verdict) = match (access.fused_into, access.certainty) {
+        (Some(line), _) => (format!("↳{line}"), None),
+        (None, Certainty::Unreached) => ("–".to_owned(), None),
+        (None, certainty) => (
+            format!("{}/{}", access.cost, access.ideal_range),
+            Some((access.waste(), certainty == Certainty::Exact)),
+        ),
+    };
+    Note { text, verdict }
+}
+
+fn note_of_line(total: &Total) -> Note {
+    let (waste, is_exact) = (total.waste(), total.cost.low == total.cost.high);
+    let digits = usize::from(waste < 9.95);
+    Note {
+        text: format!("{}{waste:.digits$}×", if is_exact { "" } else { "≥" }),
+        verdict: Some((waste, is_exact)),
+    }
+}
+
+impl Index {
+    pub fn new(costs: &Costs, earlier: Option<&Costs>) -> Index {
+        let mut index =
+            Index { entries: vec![Entry::default(); costs.accesses.len()], ..Index::default() };
+        // Lines move, so accesses are matched by what they do, in order.
+        let kind =
+            |access: &Access| (access.unit, access.space, access.direction, access.buffers.clone());
+        let mut before: HashMap<_, Vec<Range>> = HashMap::new();
+        for access in earlier
+            .iter()
+            .flat_map(|costs| costs.accesses.iter().rev())
+            .filter(|access| access.requests > 0)
+        {
+            before.entry(kind(access)).or_default().push(access.cost);
+        }
+        for (at, access) in costs.accesses.iter().enumerate() {
+            index.on_line.entry(access.asm_line).or_default().push(at);
+            index.asm.note(access.asm_line, note_of_access(access));
+            index.entries[at].was =
+                before.get_mut(&kind(access)).filter(|_| access.requests > 0).and_then(Vec::pop);
+        }
+        for (grouping, totals) in
+            [&costs.by_instruction, &costs.by_expression, &costs.by_line, &costs.by_buffer]
+                .into_iter()
+                .enumerate()
+        {
+            for (row, total) in totals.iter().enumerate().rev() {
+                total.accesses.iter().for_each(|&at| index.entries[at].rows[grouping] = Some(row));
+            }
+        }
+        for (total, place) in
+            costs.by_line.iter().filter_map(|total| Some((total, costs.place_of(total)?)))
+        {
+            index.sources.entry(place.file).or_default().note(place.line, note_of_line(total));
+        }
+        // Warnings are listed before notes, so they come later here, and stay.
+        for (number, finding) in costs.findings.iter().enumerate().rev() {
+            for &at in &finding.accesses {
+                index.entries[at].finding = Some(number);
+                index.asm.signs.insert(costs.accesses[at].asm_line, finding.is_note);
+            }
+            if let Some(place) = &finding.source {
+                index
+                    .sources
+                    .entry(place.file.clone())
+                    .or_default()
+                    .signs
+                    .insert(place.line, finding.is_note);
+            }
+        }
+        index
+    }
+}

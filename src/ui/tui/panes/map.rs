@@ -1,0 +1,193 @@
+//! One request: which bytes of which sectors it uses, or which lanes hit which bank.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Wrap};
+
+use super::{Rows, draw_lines, fitted, frame_pane};
+use crate::base::text::{grouped, printable};
+use crate::lir::lanes_of;
+use crate::model::{Access, CacheLine, Detail, Map, Mask, Wavefront};
+use crate::ui::tui::app::{App, Pane};
+use crate::ui::tui::keys::Action;
+use crate::ui::tui::theme::Theme;
+
+pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, theme: &Theme) -> Rows {
+    let vendor = app.vendor();
+    let answer = app.inspection.answer.as_ref().filter(|_| app.query().is_some());
+    let (Some(access), Some((_, Some(detail)))) = (app.selected_access(), answer) else {
+        let words = match (app.selected_access(), answer) {
+            (None, _) => format!(
+                "Move to a memory instruction to see what it touches. {} goes to the next.",
+                app.keymap.key(Action::Access(1))
+            ),
+            (_, Some((query, _))) => {
+                format!(
+                    "{} {} makes no request here. {} and {} go to others.",
+                    vendor.pick("Warp", "Wave"),
+                    grouped(query.warp),
+                    app.keymap.key(Action::Warp(1)),
+                    app.keymap.key(Action::Block(1))
+                )
+            }
+            (Some(access), None) => access.remark().unwrap_or_default(),
+        };
+        let inside = frame_pane(frame, area, app, theme, Pane::Map, "", "");
+        explain(frame, inside, &words, theme);
+        return Rows::new();
+    };
+    let width = usize::from(area.width).saturating_sub(2);
+    let (heading, rows, legend) = match &detail.map {
+        Map::Sectors(lines, granule) => (
+            None,
+            lines.iter().map(|line| cache_line(line, *granule, width, theme)).collect(),
+            "█ used  ░ fetched, unused",
+        ),
+        Map::Banks(wavefronts) => {
+            let cell = (width.saturating_sub(5) / 32).clamp(1, 3);
+            let rows =
+                (1..).zip(wavefronts).map(|(number, own)| wavefront(number, own, cell, theme));
+            (
+                Some(bank_ruler(cell, theme)),
+                rows.collect(),
+                vendor.pick("a row a wavefront  ! conflict", "a row a pass  ! conflict"),
+            )
+        }
+        Map::None => (None, Vec::new(), ""),
+    };
+    let height = usize::from(area.height).saturating_sub(3 + usize::from(heading.is_some()));
+    let top = app.viewports[Pane::Map as usize].top.min(rows.len().saturating_sub(height));
+    let more = rows.len().saturating_sub(top + height);
+    let footnote = if more > 0 { format!("{legend}  ↓ {more} more") } else { legend.to_owned() };
+    let inside =
+        frame_pane(frame, area, app, theme, Pane::Map, &title(detail, vendor.warp()), &footnote);
+
+    let [first, rest] =
+        Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside);
+    frame.render_widget(summary(access, detail, width, theme), first);
+    if rows.is_empty() {
+        explain(
+            frame,
+            rest,
+            &format!(
+                "There is nothing to draw: {}.",
+                access.remark().unwrap_or("it moves a whole tile".to_owned())
+            ),
+            theme,
+        );
+    }
+    draw_lines(frame, rest, heading.into_iter().chain(rows.into_iter().skip(top)));
+    let viewport = app.viewport(Pane::Map);
+    (viewport.top, viewport.height) = (top, height);
+    Rows::new()
+}
+
+fn explain(frame: &mut Frame<'_>, area: Rect, words: &str, theme: &Theme) {
+    let paragraph =
+        Paragraph::new(printable(words)).style(theme.ui.faint).wrap(Wrap { trim: true });
+    frame.render_widget(paragraph, area.inner(ratatui::layout::Margin::new(1, 0)));
+}
+
+fn title(detail: &Detail, warp: &str) -> String {
+    let block = match detail.block {
+        [x, 0, 0] => x.to_string(),
+        [x, y, 0] => format!("{x},{y}"),
+        [x, y, z] => format!("{x},{y},{z}"),
+    };
+    let turn = if detail.turns > 1 {
+        format!(" · turn {} of {}", detail.turn + 1, grouped(detail.turns))
+    } else {
+        String::new()
+    };
+    format!("{warp} {} of block {block}{turn}", detail.warp_in_block)
+}
+
+fn summary(access: &Access, detail: &Detail, width: usize, theme: &Theme) -> Line<'static> {
+    let cost = format!(" {} {}", detail.cost, access.unit);
+    let mut facts = vec![format!(", ideal {}", detail.ideal)];
+    facts.extend(detail.buffer.clone());
+    facts.extend(detail.stride.map(|stride| {
+        if stride == 0 { "one address".to_owned() } else { format!("lane stride {stride} B") }
+    }));
+    facts.extend(detail.is_base_unknown.then(|| "drawn as if aligned".to_owned()));
+    facts.extend(
+        (access.bytes > 0).then(|| format!("{} × {} B", detail.lanes.count_ones(), access.bytes)),
+    );
+    let style = theme
+        .verdict(detail.cost.low / detail.ideal.high.max(1.0), detail.cost.low == detail.cost.high);
+    let facts = fitted(&facts.join(" · "), width.saturating_sub(cost.chars().count()));
+    Line::from(vec![Span::styled(cost, style), Span::raw(facts)])
+}
+
+/// `0–3, 8`.
+fn lane_list(lanes: Mask) -> String {
+    let lanes: Vec<usize> = lanes_of(lanes).collect();
+    let run = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}–{last}"),
+        _ => run[0].to_string(),
+    };
+    lanes.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(",")
+}
+
+/// Each word is one cell, or two where there is room.
+fn cache_line(line: &CacheLine, granule: u64, width: usize, theme: &Theme) -> Line<'static> {
+    let bytes_each = if width >= 88 { 2 } else { 4 };
+    let mut spans = vec![Span::styled(format!("{:>+8} ", line.offset), theme.ui.faint)];
+    for sectors in line.used.chunks((granule as usize / 32).max(1)) {
+        let (full, is_fetched) = ((1 << bytes_each) - 1, sectors.iter().any(|&used| used != 0));
+        let cells = sectors
+            .iter()
+            .flat_map(|used| (0..32).step_by(bytes_each).map(move |byte| used >> byte & full));
+        spans.extend(cells.map(|bits| match bits {
+            _ if !is_fetched => Span::styled("·", theme.ui.border),
+            0 => Span::styled("░", theme.ui.poor.not_bold()),
+            bits if bits == full => Span::styled("█", theme.ui.good),
+            _ => Span::styled("▌", theme.ui.good),
+        }));
+        spans.push(Span::raw(" "));
+    }
+    let room = width.saturating_sub(spans.iter().map(Span::width).sum());
+    let noun = if room < 12 {
+        ""
+    } else if line.lanes.count_ones() > 1 {
+        "lanes "
+    } else {
+        "lane "
+    };
+    spans.push(Span::styled(
+        fitted(&format!("{noun}{}", lane_list(line.lanes)), room),
+        theme.ui.faint,
+    ));
+    Line::from(spans)
+}
+
+fn bank_ruler(cell: usize, theme: &Theme) -> Line<'static> {
+    let every = if cell == 3 { 1 } else { 4 };
+    let numbers: String = (0..32)
+        .step_by(every)
+        .map(|bank| format!("{:<width$}", format!("{bank:>0$}", cell.min(2)), width = every * cell))
+        .collect();
+    Line::styled(format!("bank {numbers}"), theme.ui.faint)
+}
+
+/// A busy bank shows the first lane that it serves, where there is room for the number.
+fn wavefront(number: usize, wavefront: &Wavefront, cell: usize, theme: &Theme) -> Line<'static> {
+    let (sign, style) =
+        if wavefront.is_excess { ("!", theme.ui.poor.not_bold()) } else { (" ", theme.ui.good) };
+    let cells = wavefront.banks.iter().enumerate().flat_map(|(index, &lanes)| {
+        let bank = match (lanes_of(lanes).next(), cell) {
+            (None, _) => Span::styled(format!("{:>1$}", "·", cell.min(2)), theme.ui.border),
+            (Some(_), 1) => Span::styled("█", style),
+            // With no space between them, neighbours are told apart by their look.
+            (Some(lane), 2) if index % 2 == 1 => Span::styled(format!("{lane:>2}"), style.bold()),
+            (Some(lane), _) => Span::styled(format!("{lane:>2}"), style.reversed()),
+        };
+        [bank, Span::raw(if cell == 3 { " " } else { "" })]
+    });
+    let start = [
+        Span::styled(format!("{number:>3}"), theme.ui.faint),
+        Span::styled(format!("{sign} "), style),
+    ];
+    Line::from_iter(start.into_iter().chain(cells))
+}

@@ -1,0 +1,53 @@
+//! The shape of `src/`, as `docs/architecture.md` gives it.
+
+use std::collections::BTreeSet;
+use std::fs::read_to_string;
+
+use regex::Regex;
+use walkdir::WalkDir;
+
+use crate::support::*;
+
+/// The folders in the manual's order.
+fn layers() -> Vec<String> {
+    let manual = read_to_string(project("docs/architecture.md")).unwrap();
+    let row = Regex::new(r"(?m)^\| `(\w+)/` \|").unwrap();
+    row.captures_iter(&manual).map(|found| found[1].to_owned()).collect()
+}
+
+#[test]
+fn the_source_is_the_manuals_folders_and_two_files() {
+    let name = |path: std::path::PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
+    let listed = layers().into_iter().chain(["lib.rs", "main.rs"].map(String::from));
+    assert_eq!(BTreeSet::from_iter(files_in("src").into_iter().map(name)), listed.collect());
+}
+
+#[test]
+fn a_folder_imports_only_from_those_above_it() {
+    let (layers, mut imports) = (layers(), 0);
+    let path = Regex::new(r"\bcrate::(\{[^;]*\}|\w+)|\b(?:super::)+").unwrap();
+    // What follows a `::` is inside the folder before it.
+    let inner = Regex::new(r"::(\{[^}]*\}|\w+)").unwrap();
+    for (rank, layer) in layers.iter().enumerate() {
+        let files = WalkDir::new(project("src").join(layer)).into_iter().map(Result::unwrap);
+        for file in files.filter(|own| own.file_type().is_file()) {
+            let (text, name) = (read_to_string(file.path()).unwrap(), file.path().display());
+            let depth = file.depth() - usize::from(file.file_name() == "mod.rs");
+            let tests = text.find("#[cfg(test)]\nmod").unwrap_or(text.len());
+            for found in path.captures_iter(&text) {
+                let Some(folders) = found.get(1) else {
+                    let depth = depth + usize::from(found.get_match().start() > tests);
+                    assert!(found[0].matches("super").count() <= depth, "{name} climbs out");
+                    continue;
+                };
+                let folders = inner.replace_all(folders.as_str(), "");
+                for folder in folders.split([',', '{', '}']).map(str::trim) {
+                    let is_above = layers[..=rank].iter().any(|own| own == folder);
+                    assert!(is_above || folder.is_empty(), "{name} imports from {folder}");
+                    imports += 1;
+                }
+            }
+        }
+    }
+    assert!(imports > 500, "{imports}");
+}
