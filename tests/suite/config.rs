@@ -72,6 +72,19 @@ fn the_users_theme_and_keys_load_from_the_config_folder() {
 }
 
 #[test]
+fn a_config_and_a_theme_of_the_first_release_still_load() {
+    let mut terminal = Terminal::with(&project("samples/copy.ll"), (200, 40), &[], |command| {
+        command.env("XDG_CONFIG_HOME", project("tests/released/0.1.0"))
+    });
+    terminal.wait_for("(stock 256");
+    terminal.press(" ");
+    terminal.wait_for("(vectorized 128");
+    assert!(String::from_utf8_lossy(&terminal.bytes).contains("48;2;1;2;3"));
+    terminal.press("\x18");
+    terminal.expect_clean_exit();
+}
+
+#[test]
 fn a_mistake_there_names_its_file_and_line() {
     let scratch = Scratch::new();
     scratch.file("ptxwatch/themes/bad.toml", "[interface]\n\ntext = \"mauvish\"\n");

@@ -212,8 +212,8 @@ fn a_kernel_that_was_not_analysed_is_named_and_does_not_fail() {
 #[test]
 fn a_baseline_of_the_first_release_still_gates() {
     let scratch = Scratch::new();
-    let read = |name| std::fs::read_to_string(project("tests/baselines").join(name)).unwrap();
-    scratch.file("0.1.0.json", read("0.1.0.json"));
+    let read = |name| std::fs::read_to_string(project("tests/released/0.1.0").join(name)).unwrap();
+    scratch.file("0.1.0.json", read("report.json"));
     let run = |from: &str, to: &str, flags: &str, status| {
         scratch.file("kernels.cu", read("kernels.cu").replace(from, to));
         check(&scratch, "kernels.cu", &format!("--baseline=0.1.0.json {flags}"), status)
