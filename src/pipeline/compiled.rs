@@ -257,7 +257,7 @@ impl Compiled {
         let mut evidence =
             Evidence::new(&self.build, names.kernel, program, launch, &costs, sites, effort);
         evidence.remedies = self.remedies.get().map(Vec::as_slice);
-        costs.findings = findings::find(&evidence, &self.allowed[kernel]);
+        costs.findings = findings::find(&evidence, &self.allowed[kernel], effort);
         costs
     }
 

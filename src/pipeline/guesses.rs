@@ -25,7 +25,8 @@ pub fn weigh(
         };
         Vec::from_iter((0..program.sites.len()).filter(is_there))
     };
-    let open = Vec::from_iter(findings.iter_mut().filter(|own| findings::may_rest_on_guess(own)));
+    let open =
+        Vec::from_iter(findings.iter_mut().filter(|own| findings::may_rest_on_guess(own.rule)));
     if !open.is_empty() && plan.has_guess() {
         let mut guesser = Guesser::new(program, &plan.draft);
         let all_sites =

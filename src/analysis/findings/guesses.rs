@@ -12,9 +12,9 @@ pub struct Guess {
 }
 
 /// Whether the launch has any part in a rule's findings.
-pub fn may_rest_on_guess(finding: &Finding) -> bool {
+pub fn may_rest_on_guess(rule: Rule) -> bool {
     !matches!(
-        finding.rule,
+        rule,
         Rule::SplitCopy
             | Rule::GenericAddress
             | Rule::ReadOnlyPath

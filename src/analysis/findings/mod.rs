@@ -25,23 +25,26 @@ pub use evidence::Evidence;
 pub use guesses::{Guess, may_rest_on_guess, weigh};
 pub use remedy::{Attempt, Remedy, swaps};
 
+use crate::analysis::measure::Effort;
 use crate::model::{Costs, Finding, Pipeline, Rule};
 
-const RULES: &[fn(&Evidence<'_>) -> Vec<Finding>] = &[
-    not_vectorized::find,
-    uncoalesced::find,
-    unaligned_run::find,
-    misaligned_address::find,
-    bank_conflict::find,
-    local_memory::find,
-    generic_address::find,
-    read_only_path::find,
-    divergent_uniform::find,
-    widened_load::find,
-    cas_loop::find,
-    atomic_contention::find,
-    repeated_access::find,
-    not_analysed::find,
+type Search = fn(&Evidence<'_>) -> Vec<Finding>;
+
+const RULES: &[(Rule, Search)] = &[
+    (Rule::NotVectorized, not_vectorized::find),
+    (Rule::Uncoalesced, uncoalesced::find),
+    (Rule::UnalignedRun, unaligned_run::find),
+    (Rule::MisalignedAddress, misaligned_address::find),
+    (Rule::BankConflict, bank_conflict::find),
+    (Rule::LocalMemory, local_memory::find),
+    (Rule::GenericAddress, generic_address::find),
+    (Rule::ReadOnlyPath, read_only_path::find),
+    (Rule::DivergentUniform, divergent_uniform::find),
+    (Rule::WidenedLoad, widened_load::find),
+    (Rule::CasLoop, cas_loop::find),
+    (Rule::AtomicContention, atomic_contention::find),
+    (Rule::RepeatedAccess, repeated_access::find),
+    (Rule::NotAnalysed, not_analysed::find),
 ];
 
 /// Of each pair, the first is the cause of what the second would say about the same accesses.
@@ -56,8 +59,10 @@ const CAUSES: &[(Rule, Rule)] = &[
 ];
 
 /// All but `split-copy`, which needs the other pipeline's costs.
-pub fn find(evidence: &Evidence<'_>, allowed: &[Rule]) -> Vec<Finding> {
-    settle(RULES.iter().flat_map(|rule| rule(evidence)).collect(), evidence.costs, allowed)
+pub fn find(evidence: &Evidence<'_>, allowed: &[Rule], effort: Effort) -> Vec<Finding> {
+    let rules =
+        RULES.iter().filter(|(rule, _)| effort > Effort::Glance || may_rest_on_guess(*rule));
+    settle(rules.flat_map(|(_, search)| search(evidence)).collect(), evidence.costs, allowed)
 }
 
 /// The findings of `costs`, which are of `pipeline`, once its `twin` is known too.
