@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Space;
+use super::{Load, Space};
 
 /// The language that advice is worded in.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,10 @@ pub struct Layouts {
     pub element: u64,
     /// The best first, each with the words for it.
     pub ranked: Vec<(Layout, String)>,
+    /// Whether the best leaves no conflict.
+    pub clears_all: bool,
+    /// What to do if none can be given as a patch.
+    pub otherwise: Option<String>,
 }
 
 /// All lengths are in bytes.
@@ -101,6 +105,8 @@ pub struct Patch {
     pub diff: String,
     /// The traffic, the floor and the occupancy, before and after.
     pub effect: String,
+    /// The time that it takes off each unit.
+    pub saving: Load,
     /// What must be true of the program for it to keep its meaning.
     pub promise: Option<String>,
 }

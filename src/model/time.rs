@@ -60,6 +60,10 @@ impl Load {
         self.0[resource as usize]
     }
 
+    pub fn less(self, other: Load) -> Load {
+        Load(std::array::from_fn(|nth| self.0[nth] - other.0[nth]))
+    }
+
     pub fn most(self) -> f64 {
         self.0.into_iter().fold(0.0, f64::max)
     }
@@ -151,13 +155,12 @@ impl Time {
     }
 
     pub fn bound_without(&self, waste: Load) -> Resource {
-        let floors = Load(std::array::from_fn(|nth| self.floors.0[nth] - waste.0[nth]));
-        Time { floors, ..Time::default() }.bound()
+        Time { floors: self.floors.less(waste), ..Time::default() }.bound()
     }
 
     /// How far the floor would fall without `waste`.
     pub fn gain(&self, waste: Load) -> f64 {
-        self.floor() - Load(std::array::from_fn(|nth| self.floors.0[nth] - waste.0[nth])).most()
+        self.floor() - self.floors.less(waste).most()
     }
 
     /// By what it adds to the floor, and then by what it adds to any resource. Rounding keeps sums

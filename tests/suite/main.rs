@@ -51,3 +51,4 @@ mod tool_output;
 mod triage;
 mod triton;
 mod watching;
+mod worth;

@@ -69,7 +69,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         Some(Finding {
             // A loop of swaps has `cas-loop`, whose fix comes first.
             is_note: !is_sure || evidence.attributes(access).is_compare_and_swap(),
-            cause: Some(target(access)),
+            cause: Some(format!("{lanes} {} {fix}", access.space)),
             excess: (total.requests * u64::from(lanes - 1)) as f64,
             ..evidence.finding(&RULE, &total.accesses, message, fix)
         })

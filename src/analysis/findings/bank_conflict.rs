@@ -23,6 +23,9 @@ pub const RULE: Rule = Rule {
 
 const FOR_ANY: &str = "No padding or swizzle that was tried helps. \
     Let neighbouring lanes take neighbouring elements.";
+const FOR_TREE: &str = "This is a reduction whose lanes spread out at each step. Keep them side by \
+    side: let thread `t` combine elements `t` and `t + s`, with `s` halving from half the length. \
+    That changes the order in which elements are combined.";
 const BESIDE_WMMA: &str = "`wmma` needs evenly spaced rows in this array. Put padding between its \
     tiles, or let neighbouring lanes take neighbouring elements.";
 const FOR_WMMA: &str = "`wmma` chooses which lane takes which element, so only the length of the \
@@ -84,21 +87,62 @@ fn conflict(
         .is_some_and(|own| own.size.is_some());
     let distance = clash.filter(|_| !is_one_array).map(|(.., bytes)| bytes);
     let cause = format!("{} {distance:?}", target(access));
+    if is_spreading_tree(evidence, total, access) {
+        let finding = evidence.finding(&RULE, &total.accesses, message, FOR_TREE);
+        return Some(Finding { cause: Some(target(access)), ..finding });
+    }
     let is_mild = total.waste() < 2.0 || (total.waste() == 2.0 && evidence.is_guessed("block"));
     let is_searched = evidence.effort > Effort::Glance;
     let is_for_wmma = has_fragments(evidence, access);
     let search = || layouts::search(evidence, sample?, clash?.2, is_for_wmma);
     let (fix, lead) = match searched.entry(cause.clone()).or_insert_with(search).clone() {
-        Some(layouts) => (layouts.ranked[0].1.clone(), Lead::Layouts(layouts)),
+        Some(mut layouts) => {
+            layouts.otherwise = interleaving(access, sample);
+            (layouts.ranked[0].1.clone(), Lead::Layouts(layouts))
+        }
         None if evidence.attributes(access).is_fragment => (FOR_WMMA.to_owned(), Lead::None),
-        None => (if is_for_wmma { BESIDE_WMMA } else { FOR_ANY }.to_owned(), Lead::None),
+        None if is_for_wmma => (BESIDE_WMMA.to_owned(), Lead::None),
+        None => (interleaving(access, sample).unwrap_or(FOR_ANY.to_owned()), Lead::None),
     };
+    let is_partly_cured = matches!(&lead, Lead::Layouts(own) if !own.clears_all);
     Some(Finding {
         // A mild conflict with no known cure is nothing to act on.
-        is_note: matches!(lead, Lead::None) && is_searched && is_mild,
+        is_note: (matches!(lead, Lead::None) && is_searched && is_mild)
+            || ((is_partly_cured || (is_searched && fix == FOR_ANY)) && total.waste() <= 2.0),
         lead,
         cause: Some(cause),
         ..evidence.finding(&RULE, &total.accesses, message, fix)
+    })
+}
+
+/// Whether the lanes' distance doubles from step to step, and only one result is read in the end.
+/// A scan also reads the steps in between, so it can't be rearranged in this way.
+fn is_spreading_tree(evidence: &Evidence<'_>, total: &Total, access: &Access) -> bool {
+    let spreads = |total: &Total| {
+        let samples = total.accesses.iter().flat_map(|&id| evidence.samples(id));
+        let first = Vec::from_iter(samples.filter(|own| own.warp == 0));
+        let gaps = Vec::from_iter(first.iter().filter_map(|own| own.gap(access.bytes)));
+        gaps.len() >= 3 && gaps.windows(2).all(|pair| pair[1] == 2 * pair[0])
+    };
+    let is_one_element = |total: &Total| {
+        total.accesses.iter().flat_map(|&id| evidence.samples(id)).all(|own| own.gap(0).is_none())
+    };
+    let loads = evidence.expressions().filter(|(_, own)| {
+        (own.space, own.direction, &own.buffers)
+            == (Space::Shared, Direction::Load, &access.buffers)
+    });
+    spreads(total) && loads.into_iter().all(|(own, _)| spreads(own) || is_one_element(own))
+}
+
+/// For lanes that each take a few wide pieces in a row.
+fn interleaving(access: &Access, sample: Option<&Sample>) -> Option<String> {
+    let (bytes, gap) = (u64::from(access.bytes), sample?.gap(access.bytes)?);
+    (bytes >= 8 && gap <= 4 * bytes && gap.is_multiple_of(bytes)).then(|| {
+        format!(
+            "Neighbouring lanes are {gap} bytes apart, and take {bytes} at a time. Interleave the \
+             threads' pieces, so that one instruction takes neighbouring ones: of `n` threads, \
+             thread `t` gets pieces `t`, `t + n` and so on. Its results move in the same way."
+        )
     })
 }
 

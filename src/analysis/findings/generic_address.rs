@@ -4,6 +4,7 @@ use super::{Basis, Evidence, LaunchEffect, Rule, Search};
 use crate::lir::operands::Route;
 use crate::lir::{Func, Op, Step};
 use crate::model::{AccessId, Direction, Finding, Lead, Space};
+use crate::target::Vendor;
 
 pub const RULE: Rule = Rule {
     id: "generic-address",
@@ -78,7 +79,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             ),
             fix,
         );
-        Finding { lead: Lead::Generic(access.space), cause: Some(why), ..finding }
+        // NVIDIA's chips lose little by it, so it must certainly run.
+        let is_note = evidence.vendor() == Vendor::Nvidia
+            && total.accesses.iter().all(|&id| evidence.costs.accesses[id].requests_low == 0);
+        Finding { is_note, lead: Lead::Generic(access.space), cause: Some(why), ..finding }
     });
     // In a module with no kernel, nothing could have told the compiler the space.
     if evidence.kernel.is_entry { findings.collect() } else { Vec::new() }

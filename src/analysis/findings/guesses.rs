@@ -72,7 +72,8 @@ pub fn weigh(
         let fates =
             Vec::from_iter(plausible.map(|(other, own)| (other, fate(finding, costs, own))));
         let Some(was) = before.finding.filter(|_| !fates.is_empty()) else {
-            named.extend(moves.then(|| bare(setting)));
+            let spans_rows = is_block && costs.block[0] < costs.hardware.lanes;
+            named.extend((moves || spans_rows).then(|| bare(setting)));
             continue;
         };
         let is_of_waste = launch_effect(was) == LaunchEffect::OnWaste;

@@ -152,8 +152,9 @@ pub fn search(
             false => (layout, words),
         }
     };
+    let clears_all = ranked.first()?.0 == 0.0;
     let ranked = Vec::from_iter(ranked.into_iter().map(told));
-    (!ranked.is_empty()).then(|| Layouts { name: names::variable(symbol), element, ranked })
+    Some(Layouts { name: names::variable(symbol), element, ranked, clears_all, otherwise: None })
 }
 
 /// `element` is given for an array that has rows, and `size` for one that is not dynamic.

@@ -29,8 +29,8 @@ mod unaligned_run;
 mod uncoalesced;
 mod widened_load;
 mod wording;
+mod worth;
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 pub use cannot_launch::Needs;
@@ -43,10 +43,11 @@ pub use register_spill::Registers;
 pub use remedy::{Attempt, Remedy};
 pub use rule::Rule;
 pub use wording::{Term, listed};
+pub use worth::rank;
 
 use crate::analysis::measure::Effort;
 use crate::lir::Program;
-use crate::model::{Access, AccessId, Costs, Direction, Finding, Lead, Pipeline, TIE};
+use crate::model::{Access, AccessId, Costs, Finding, Lead, Pipeline};
 use rule::{Basis, LaunchEffect, Search};
 
 pub const RULES: &[Rule] = &[
@@ -98,7 +99,9 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         Search::InBuild(search) => search(evidence),
         Search::BesideTwin(_) => Vec::new(),
     });
-    settle(found.collect(), evidence.costs)
+    let mut kept = settle(found.collect(), evidence.costs);
+    worth::excuse_printing(evidence, &mut kept);
+    kept
 }
 
 /// The findings of `sass`, which are the costs of `program`, with those of its PTX that hold in it.
@@ -146,36 +149,6 @@ pub fn with_twin(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding
     settle(found.chain(costs.findings.iter().cloned()).collect(), costs)
 }
 
-/// Orders the findings by what they add to the floor on time, and says which add nothing. One
-/// that is next to nothing on every unit, or that is far from moving the floor, is only a note.
-pub fn rank(costs: &mut Costs) {
-    const NO_GAIN: &str = " Mending it won't move the floor";
-    let mut findings = std::mem::take(&mut costs.findings);
-    let time = &costs.time;
-    for finding in
-        findings.iter_mut().filter(|own| !own.is_fault() && !own.message.contains(NO_GAIN))
-    {
-        let waste = costs.waste_of(&finding.accesses);
-        let is_atomic = |&id: &AccessId| costs.accesses[id].direction == Direction::Atomic;
-        // An atomic's time is not in its sectors.
-        finding.is_note |= launch_effect(finding) != LaunchEffect::None
-            && !finding.accesses.iter().any(is_atomic)
-            && waste.most() > 0.0
-            && waste.most() < TIE * time.floor();
-        // Another change than that of the addresses may save instructions or bytes too.
-        let is_of_waste = launch_effect(finding) == LaunchEffect::OnWaste && waste.most() > 0.0;
-        if is_of_waste && !time.is_guessed && time.gain(waste) < TIE * time.floor() {
-            finding.is_note |= waste.most() < time.floor() / 4.0;
-            finding.message +=
-                &format!("{NO_GAIN} on time, which is bound by {}.", time.bound_without(waste));
-        }
-    }
-    findings.sort_by_key(|own| {
-        (own.is_note, !own.is_fault(), Reverse(time.weight(costs.waste_of(&own.accesses))))
-    });
-    costs.findings = findings;
-}
-
 /// Keeps one finding for each cause, with warnings and the most excess first.
 fn settle(mut found: Vec<Finding>, costs: &Costs) -> Vec<Finding> {
     found.sort_by_key(|finding| {
@@ -217,10 +190,14 @@ fn settle(mut found: Vec<Finding>, costs: &Costs) -> Vec<Finding> {
         }
     }
     let with_lines = |(mut finding, lines): (Finding, BTreeSet<u32>)| {
+        let names_buffers = buffers(&finding).is_some_and(|all| {
+            finding.cause.is_some()
+                && all.iter().any(|own| finding.message.contains(&format!("`{own}`")))
+        });
         let names = finding.accesses.iter().flat_map(|&id| &costs.accesses[id].buffers);
         let names =
             names.map(|own| format!("`{own}`")).filter(|own| !finding.message.contains(own));
-        let others = BTreeSet::from_iter(names.filter(|_| finding.rule == uncoalesced::RULE.id));
+        let others = BTreeSet::from_iter(names.filter(|_| names_buffers));
         if !others.is_empty() {
             finding.message += &format!(" So it is with {}.", listed(others));
         }

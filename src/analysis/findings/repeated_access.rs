@@ -2,9 +2,9 @@
 
 use super::evidence::target;
 use super::{Basis, Evidence, LaunchEffect, Rule, Search};
-use crate::lir::Op;
 use crate::lir::operands::Ordering;
-use crate::model::{Access, Direction, Finding, Lead, Space, Total};
+use crate::lir::{Loop, Op};
+use crate::model::{Access, AccessId, Direction, Finding, Lead, Space, Total};
 
 pub const RULE: Rule = Rule {
     id: "repeated-access",
@@ -25,6 +25,22 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             && !evidence.ir_of(access).flatten().any(|store| store.is_ordered)
     });
     stores.filter_map(|(total, access)| repeated(evidence, total, access)).collect()
+}
+
+/// Whether each iteration loads what the last did, and no sum is kept, as in a delay.
+fn only_passes_time(evidence: &Evidence<'_>, cycle: Loop, store: &Access) -> bool {
+    let is_inside = |(id, own): &(AccessId, &Access)| {
+        own.direction == Direction::Load && cycle.contains(evidence.located(*id).block)
+    };
+    let stays = |(id, _): (AccessId, &Access)| {
+        let mut pairs = evidence.samples(id).zip(evidence.samples(id).skip(1)).peekable();
+        pairs.peek().is_some() && pairs.all(|(a, b)| a.warp != b.warp || a.addresses == b.addresses)
+    };
+    let mut loads = evidence.reached().filter(is_inside).peekable();
+    let is_read_back = evidence
+        .reached()
+        .any(|(_, own)| own.direction == Direction::Load && own.buffers == store.buffers);
+    !is_read_back && loads.peek().is_some() && loads.all(stays)
 }
 
 fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<Finding> {
@@ -49,5 +65,6 @@ fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<F
     );
     let excess = total.cost.low - distinct.high * evidence.costs.warps_total as f64;
     let finding = evidence.finding(&RULE, &total.accesses, message, FIX);
-    Some(Finding { excess, lead: Lead::Repeated, cause: Some(target(access)), ..finding })
+    let is_note = only_passes_time(evidence, cycle, access);
+    Some(Finding { is_note, excess, lead: Lead::Repeated, cause: Some(target(access)), ..finding })
 }

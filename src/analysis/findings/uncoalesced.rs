@@ -37,10 +37,25 @@ fn step_along_y(evidence: &Evidence<'_>, access: AccessId) -> Option<u64> {
 /// Whether all lanes would be side by side, or on one address, along y, and the kernel uses y.
 fn is_dense_along_y(evidence: &Evidence<'_>) -> bool {
     let global = evidence.expressions().filter(|(total, _)| total.space == Space::Global);
-    let steps = global.map(|(total, access)| {
-        step_along_y(evidence, total.accesses[0]).filter(|&step| step <= access.bytes.into())
-    });
-    steps.collect::<Option<Vec<u64>>>().is_some_and(|all| all.iter().any(|&step| step > 0))
+    // An access that the next row of threads doesn't make has no say.
+    let steps = Vec::from_iter(global.filter_map(|(total, access)| {
+        Some((step_along_y(evidence, total.accesses[0])?, u64::from(access.bytes)))
+    }));
+    steps.iter().all(|(step, bytes)| step <= bytes) && steps.iter().any(|&(step, _)| step > 0)
+}
+
+/// The other half of a transpose: it goes the other way as often, and is dense along x where
+/// `total` is dense along y.
+fn crosswise<'e>(evidence: &Evidence<'e>, total: &Total) -> Option<&'e Access> {
+    let access = &evidence.costs.accesses[total.accesses[0]];
+    step_along_y(evidence, total.accesses[0]).filter(|&step| step == u64::from(access.bytes))?;
+    let is_other_half = |(other, own): &(&Total, &Access)| {
+        (other.space, other.requests) == (Space::Global, total.requests)
+            && own.direction != access.direction
+            && other.waste() < 2.0
+            && step_along_y(evidence, other.accesses[0]) > Some(own.bytes.into())
+    };
+    evidence.expressions().find(is_other_half).map(|(_, own)| own)
 }
 
 /// The bytes of the longest run of neighbours, if most lanes are in runs.
@@ -91,6 +106,15 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         });
         let (first, shared) = (total.accesses[0], evidence.says(Term::Shared));
         let is_edge = evidence.is_edge(&total.accesses);
+        let culprit = evidence.worst(&[first]).zip(stride).and_then(|(sample, stride)| {
+            let has_moved = |request: &Request<'_>| {
+                gap(request.addresses, request.lanes.may, access.bytes) > Some(stride)
+            };
+            // One more may leave nothing to the last iterations of an unrolled loop.
+            [1, 16].into_iter().find_map(|more| {
+                evidence.culprit((first, sample.warp), |own| own.wrapping_add(more), has_moved)
+            })
+        });
         let fix = match stride {
             _ if evidence.attributes(access).is_fragment => format!(
                 "`wmma` chooses which lane takes which element. Move whole rows through a tile in \
@@ -124,10 +148,19 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                  together, or keep the array transposed, or move whole rows through a tile in \
                  {shared}."
             ),
-            Some(stride @ ..=LARGEST_STRUCT) => format!(
+            // A distance that an argument sets is a row's length, however short it is here.
+            Some(stride @ ..=LARGEST_STRUCT) if culprit.is_none() => format!(
                 "Let neighbouring lanes take neighbouring elements. Where a thread has {stride} \
                  bytes to itself, interleave them with those of the others, or move them in wider \
                  pieces."
+            ),
+            _ if let Some(other) = crosswise(evidence, total) => format!(
+                "The {} of {} runs along the rows, so swapping x and y would only move the cost. \
+                 Go through a tile in {shared}: fill it along the rows of the source, wait at {}, \
+                 and empty it along the rows of the target. Make its rows one element longer.",
+                other.direction,
+                target(other),
+                evidence.says(Term::Barrier)
             ),
             _ => format!(
                 "Let neighbouring lanes take neighbouring elements. If another access needs this \
@@ -146,15 +179,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             figure(total.waste()),
             access.unit
         );
-        let culprit = evidence.worst(&[first]).zip(stride).and_then(|(sample, stride)| {
-            let has_moved = |request: &Request<'_>| {
-                gap(request.addresses, request.lanes.may, access.bytes) > Some(stride)
-            };
-            evidence.culprit((first, sample.warp), |value| value.wrapping_add(1), has_moved)
-        });
         message.extend(culprit.map(|own| format!(" {own} sets that distance.")));
         let cause = match stride {
             _ if swapping_helps_all => String::new(),
+            _ if run.is_some() => format!("{run:?} {fix}"),
             // Rows of one length come of one order of the threads.
             Some(stride) if stride > LARGEST_STRUCT => format!("{stride} {fix}"),
             _ => format!("{} {stride:?}", target(access)),

@@ -21,6 +21,9 @@ pub enum Term {
     Shared,
     /// Load it with…
     ReadOnlyLoad,
+    /// Use…
+    AtomicAdd,
+    AtomicExtreme,
     /// The following are whole sentences.
     CopyWhole,
     KeepParameter,
@@ -95,6 +98,12 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
         Term::Shared => ("shared memory", &[(&[OpenCl, Sycl], "`local` memory")]),
         Term::ReadOnlyLoad => {
             ("`ld.global.nc`", &[(&[Cuda, Hip], "`__ldg`"), (&[Ir], "`!invariant.load`")])
+        }
+        Term::AtomicAdd => {
+            ("an atomic add", &[(&[Cuda, Hip], "`atomicAdd`"), (&[Ir], "`atomicrmw` with an add")])
+        }
+        Term::AtomicExtreme => {
+            ("an atomic min or max", &[(&[Cuda, Hip], "`atomicMin` or `atomicMax`")])
         }
         Term::CopyWhole => (
             "Copy it as 16-byte vectors, with all the loads before the stores.",

@@ -190,6 +190,8 @@ impl Adviser<'_> {
         if !cause.is_empty() {
             self.tell_cause(patient, finding, &cause);
         } else if !tried.is_empty() {
+            // It costs little, and nothing is known to mend it.
+            finding.is_note |= matches!(finding.lead, Lead::Generic(_));
             finding.explain(&format!("No cause was found: it stays with {}.", listed(tried)));
         }
         Some(cause)

@@ -10,11 +10,14 @@ use crate::analysis::edits::{self, Code, Signature};
 use crate::analysis::findings::{describe_layout, listed};
 use crate::base::{names, text};
 use crate::llvm::tweaks::{Kind, Tweak};
-use crate::model::{Certainty, Costs, Dialect, Edit, Finding, Layout, Layouts, Lead, Patch, Space};
+use crate::model::{
+    AccessId, Certainty, Costs, Dialect, Edit, Finding, Layout, Layouts, Lead, Patch, Space,
+};
 use crate::pipeline::Compiled;
 use crate::sim::check::meaning;
 
 const MOST_TRIALS: usize = 4;
+const NO_USE: &str = "lowers no cost";
 
 #[derive(Default)]
 struct Candidate {
@@ -87,13 +90,21 @@ impl Adviser<'_> {
             }
         }
         match (refusals.iter().find(|own| !matches!(own, Refusal::Silent)), &finding.lead) {
+            (Some(_), Lead::Layouts(Layouts { otherwise: Some(words), .. })) => {
+                finding.fix.clone_from(words);
+            }
             (Some(Refusal::Unsound(why)), Lead::Layouts(layouts)) => {
                 finding.fix = format!(
                     "{} Every access must follow that, and there is no patch: {why}.",
                     describe_layout(layouts.ranked[0].0, None, None)
                 );
             }
-            (Some(Refusal::Worse(harm)), _) => {
+            (Some(Refusal::Worse(harm)), lead) => {
+                // The cause was proved on the IR, and the whole compiler does not bear it out.
+                finding.is_note |= harm == NO_USE && cause.is_some_and(|own| !own.is_empty());
+                let is_mild = |&id: &AccessId| patient.costs.accesses[id].waste() <= 2.0;
+                finding.is_note |=
+                    matches!(lead, Lead::Layouts(_)) && finding.accesses.iter().all(is_mild);
                 finding.fix += &format!(" There is no patch: the one that was tried {harm}.");
             }
             _ => {}
@@ -131,7 +142,7 @@ impl Adviser<'_> {
                 finding.accesses.iter().map(|&id| before.accesses[id].total().low).sum::<f64>();
             // A tenth of the finding's cost is more than two samples of one launch differ by.
             if traffic(before, space).low - traffic(&after, space).low < own / 10.0 {
-                return Err(Refusal::Worse("lowers no cost".to_owned()));
+                return Err(Refusal::Worse(NO_USE.to_owned()));
             } else if let Some(harm) = effect::harm(before, &after, is_of_bounds) {
                 return Err(Refusal::Worse(harm));
             } else if matches!(finding.lead, Lead::Narrow(_)) && !has_same_data(before, &after) {
@@ -144,6 +155,7 @@ impl Adviser<'_> {
             diff: text::decode(&self.diff(&candidate.edits).ok_or(Refusal::Silent)?),
             edits: candidate.edits.clone(),
             effect: effect::describe(before, &after),
+            saving: before.time.floors.less(after.time.floors),
             promise: candidate.promise.clone(),
         })
     }
@@ -207,7 +219,7 @@ impl Adviser<'_> {
         layouts: &Layouts,
         refusals: &mut Vec<Refusal>,
     ) -> Vec<Candidate> {
-        let Layouts { name, element, ranked } = layouts;
+        let Layouts { name, element, ranked, .. } = layouts;
         let Some((code, line)) =
             finding.source.as_ref().and_then(|span| Some((self.code(&span.file)?, span.line)))
         else {

@@ -171,13 +171,19 @@ fn overruns(program: &Program, request: &Request<'_>) -> bool {
         return false;
     }
     let offsets = lanes_of(request.lanes.may).map(|lane| address::offset(request.addresses[lane]));
-    let (first, last) = offsets.fold((i64::MAX, 0), |(a, b), own| (a.min(own), b.max(own)));
-    let Some(Buffer::Variable(index)) = address::buffer(program, request.space, first as u64)
-    else {
+    // The compiler may have merged the accesses of two branches, each to an array of its own.
+    if program.reach().homes(request.site).len() > 1 {
+        return offsets.into_iter().any(|own| leaves_array(program, request.space, (own, own)));
+    }
+    let ends = offsets.fold((i64::MAX, 0), |(a, b), own| (a.min(own), b.max(own)));
+    leaves_array(program, request.space, ends)
+}
+
+fn leaves_array(program: &Program, space: Space, (first, last): (i64, i64)) -> bool {
+    let Some(Buffer::Variable(index)) = address::buffer(program, space, first as u64) else {
         return false;
     };
     let variable = &program.variables[index];
-    let size =
-        variable.size.or((request.space == Space::Shared).then_some(USUAL_DYNAMIC_SHARED_BYTES));
+    let size = variable.size.or((space == Space::Shared).then_some(USUAL_DYNAMIC_SHARED_BYTES));
     first < 0 || size.is_some_and(|size| last >= (variable.offset + size) as i64)
 }

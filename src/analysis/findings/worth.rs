@@ -1,0 +1,112 @@
+//! What a finding is worth beside the floor on time. A warning must be worth a change of the code.
+
+use std::cmp::Reverse;
+
+use super::rule::LaunchEffect;
+use super::{
+    Evidence, Rule, atomic_contention, cas_loop, generic_address, launch_effect, local_memory,
+};
+use crate::model::{Access, AccessId, Costs, Direction, Finding, Load, Space, TIE};
+
+const NO_GAIN: &str = " Mending it won't move the floor";
+const RARE: &str = " It is a small part of this launch's work.";
+/// Waste on a unit that is not the bound may not all be hidden, if it is this share of the floor.
+const MAY_SHOW: f64 = 0.25;
+/// The same where the launch is guessed, so that the units' shares are less sure.
+const MAY_SHOW_IF_GUESSED: f64 = 0.1;
+/// The floor has no term for these troubles. A request is taken to cost at most this many
+/// instructions more.
+const TOLLS: [(&Rule, f64); 3] =
+    [(&generic_address::RULE, 1.0), (&atomic_contention::RULE, 64.0), (&cas_loop::RULE, 64.0)];
+
+/// Whether a loop of unknown length may run some of them more often than was counted.
+fn is_open(costs: &Costs, accesses: &[AccessId]) -> bool {
+    let mut open = costs.by_expression.iter().filter(|total| total.is_open);
+    open.any(|total| total.accesses.iter().any(|id| accesses.contains(id)))
+}
+
+fn is_rare(costs: &Costs, finding: &Finding) -> bool {
+    let rows = || finding.accesses.iter().map(|&id| &costs.accesses[id]);
+    let waste = costs.waste_of(&finding.accesses).most();
+    let instructions = costs.instructions as f64 * costs.warps_total as f64;
+    let requests = rows().map(|own| own.requests as f64).sum::<f64>() * costs.warps_run as f64;
+    // Every loop of swaps is of unknown length, which its toll allows for.
+    if finding.rule != cas_loop::RULE.id && is_open(costs, &finding.accesses) {
+        return false;
+    }
+    match TOLLS.iter().find(|(rule, _)| rule.id == finding.rule) {
+        Some((_, toll)) => toll * requests < TIE * instructions,
+        // An atomic's time is not in its sectors.
+        None => {
+            (launch_effect(finding) != LaunchEffect::None || finding.rule == local_memory::RULE.id)
+                && rows().all(|own| own.direction != Direction::Atomic)
+                && waste > 0.0
+                && waste < TIE * costs.time.floor()
+        }
+    }
+}
+
+/// What mending it would take off each unit, where that is known.
+fn saving(costs: &Costs, finding: &Finding) -> Option<Load> {
+    let is_of_waste = launch_effect(finding) == LaunchEffect::OnWaste;
+    // Another change than that of the addresses may save instructions or bytes too.
+    let waste = is_of_waste.then(|| costs.waste_of(&finding.accesses));
+    let by_patch = finding.patch.as_ref().map(|own| own.saving);
+    let known = [waste, by_patch].into_iter().flatten().filter(|own| own.most() > 0.0);
+    known.max_by_key(|&own| costs.time.weight(own))
+}
+
+/// Beside a `printf` that every warp calls, no access takes any time.
+pub fn excuse_printing(evidence: &Evidence<'_>, findings: &mut [Finding]) {
+    let is_for_print = |own: &Access| {
+        let mut calls = evidence.program.calls.iter().filter(|call| call.is_print);
+        let source_of = |line: u32| evidence.listing.line(line)?.source.as_ref();
+        (own.space, own.direction) == (Space::Local, Direction::Store)
+            && own.requests_low >= evidence.costs.warps_total
+            && own.source.is_some()
+            && calls.any(|call| source_of(call.line) == own.source.as_ref())
+    };
+    if evidence.costs.accesses.iter().any(is_for_print) {
+        let is_of_cost = |own: &&mut Finding| !own.is_note && !own.is_fault();
+        for finding in findings.iter_mut().filter(is_of_cost) {
+            finding.is_note = true;
+            finding.message += " The kernel's `printf` takes far longer.";
+        }
+    }
+}
+
+fn weigh(costs: &Costs, finding: &mut Finding) {
+    let time = &costs.time;
+    if !finding.is_note && is_rare(costs, finding) {
+        finding.is_note = true;
+        finding.message += RARE;
+    }
+    if let Some(at) = finding.message.find(NO_GAIN) {
+        finding.message.truncate(at);
+    }
+    let Some(saving) = saving(costs, finding) else { return };
+    if time.gain(saving) < TIE * time.floor() {
+        let may_show = if time.is_guessed { MAY_SHOW_IF_GUESSED } else { MAY_SHOW };
+        let is_slight = saving.most() < may_show * time.floor();
+        finding.is_note |= is_slight && !is_open(costs, &finding.accesses);
+        if !time.is_guessed || is_slight {
+            finding.message +=
+                &format!("{NO_GAIN} on time, which is bound by {}.", time.bound_without(saving));
+            let percent = (100.0 * saving.most() / time.floor()).round();
+            finding.message.extend((!is_slight).then(|| {
+                format!(" But it takes {percent}% of that time on another unit, which may show.")
+            }));
+        }
+    }
+}
+
+/// Orders the findings by what they add to the floor on time, and says which add nothing. One
+/// that is next to nothing on every unit, or that is far from moving the floor, is only a note.
+pub fn rank(costs: &mut Costs) {
+    let mut findings = std::mem::take(&mut costs.findings);
+    findings.iter_mut().filter(|own| !own.is_fault()).for_each(|own| weigh(costs, own));
+    findings.sort_by_key(|own| {
+        (own.is_note, !own.is_fault(), Reverse(costs.time.weight(costs.waste_of(&own.accesses))))
+    });
+    costs.findings = findings;
+}

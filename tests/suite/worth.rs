@@ -1,0 +1,111 @@
+//! A warning is worth a change of the code, and its fix is the one that fits the pattern.
+
+use crate::support::*;
+
+const ONE_WARP: [&str; 2] = ["--block=32", "--grid=1"];
+
+fn words(source: &str, flags: &[&str], id: &str) -> String {
+    said(&kernel_of("k.cu", source, flags), id).unwrap_or_else(|| panic!("no {id} in {source}"))
+}
+
+#[test]
+fn a_loop_of_swaps_is_told_the_instruction_that_does_its_work() {
+    let looped = |update: &str| {
+        let source = format!(
+            "__global__ void k(int* p, float* in) {{ float x = in[threadIdx.x]; int old = *p, seen;
+            do {{ seen = old; float v = __int_as_float(seen);
+                old = atomicCAS(p, seen, __float_as_int({update})); }} while (old != seen); }}"
+        );
+        words(&source, &ONE_WARP, "cas-loop")
+    };
+    for (update, severity, fix) in [
+        ("v + x", "warning", "`atomicAdd`"),
+        ("fmaxf(v, x)", "warning", "sign bit"),
+        ("v * x", "note", "No instruction"),
+    ] {
+        let told = looped(update);
+        assert!(told.starts_with(severity) && told.contains(fix), "{told}");
+    }
+}
+
+#[test]
+fn a_shared_float_sum_is_a_warning_only_where_lanes_meet() {
+    for (index, severity) in [("threadIdx.x", "note"), ("threadIdx.x / 4", "warning")] {
+        let source = format!(
+            "__global__ void k(float* p) {{ __shared__ float s[32];
+            atomicAdd(&s[{index}], p[0]); __syncthreads(); p[threadIdx.x] = s[0]; }}"
+        );
+        assert!(words(&source, &ONE_WARP, "cas-loop").starts_with(severity), "{index}");
+    }
+}
+
+#[test]
+fn what_runs_once_beside_a_long_loop_is_a_note() {
+    // Each iteration is at least one instruction, so 100,000 are over 50 times either toll.
+    let source = "__global__ void k(float** rows, float* sum, int n) { float x = threadIdx.x;
+        for (int i = 0; i < n; i++) x = x * x + 1;
+        rows[0][threadIdx.x] = x; atomicAdd(sum, x); }";
+    for id in ["generic-address", "atomic-contention"] {
+        let told = |n: &str| words(source, &["--block=32", "--grid=1", n], id);
+        assert!(told("--arg=n=1").starts_with("warning"), "{id}");
+        let rare = told("--arg=n=100000");
+        assert!(rare.starts_with("note") && rare.contains("small part"), "{rare}");
+    }
+}
+
+#[test]
+fn printing_and_delays_are_not_worth_a_warning() {
+    let printing = "#include <cstdio>
+        __global__ void k(int* p) { printf(\"%d\\n\", p[32 * threadIdx.x]); }";
+    let told = words(printing, &ONE_WARP, "uncoalesced");
+    assert!(told.starts_with("note") && told.contains("`printf`"), "{told}");
+    for (update, severity) in
+        [("= a[t]", "note"), ("+= a[t]", "warning"), ("= a[t + i]", "warning")]
+    {
+        let source = format!(
+            "__global__ void k(float* c, float* a) {{ int t = threadIdx.x;
+            for (int i = 0; i < 500; i++) c[t] {update} * a[t + 32]; }}"
+        );
+        assert!(words(&source, &ONE_WARP, "repeated-access").starts_with(severity), "{update}");
+    }
+}
+
+#[test]
+fn a_reduction_is_told_to_keep_its_lanes_together_and_a_scan_is_not() {
+    let told = |result: &str| {
+        let source = format!(
+            "__global__ void k(float* p) {{ __shared__ float s[256]; int t = threadIdx.x;
+            s[t] = p[t]; __syncthreads();
+            for (int d = 1; d < blockDim.x; d *= 2) {{ int i = 2 * d * t;
+                if (i < blockDim.x) s[i] += s[i + d];
+                __syncthreads(); }}
+            p[t] = s[{result}]; }}"
+        );
+        words(&source, &["--block=256", "--grid=1"], "bank-conflict")
+    };
+    assert!(told("0").contains("`t` and `t + s`"), "{}", told("0"));
+    assert!(!told("t").contains("reduction"));
+}
+
+#[test]
+fn a_transpose_is_told_to_use_a_tile_and_a_copy_to_swap_its_indices() {
+    let told = |from: &str| {
+        let source = format!(
+            "__global__ void k(float* out, float* in, float* edge) {{
+            int x = threadIdx.x, y = threadIdx.y; out[x * 64 + y] = in[{from}];
+            if (y == 0) edge[x] = 0; }}"
+        );
+        words(&source, &["--block=32,32", "--grid=1"], "uncoalesced")
+    };
+    assert!(told("y * 64 + x").contains("would only move the cost"), "{}", told("y * 64 + x"));
+    assert!(told("x * 64 + y").contains("Swap x and y"));
+}
+
+#[test]
+fn a_block_is_guessed_to_fill_tiles_whose_loads_the_compiler_merges() {
+    let source = "__global__ void k(float* p) { __shared__ float a[16][16], b[16][16];
+        int x = threadIdx.x, y = threadIdx.y;
+        a[y][x] = p[y * 16 + x]; b[y][x] = p[256 + y * 16 + x]; __syncthreads();
+        p[y * 16 + x] = *(x == 15 ? &b[y][x] : &a[y][x + 1]); }";
+    assert_eq!(kernel_of("k.cu", source, &[])["launch"]["block"], serde_json::json!([16, 16, 1]));
+}
