@@ -10,5 +10,6 @@ fn main() {
     // These folders are built into the binary.
     println!("cargo::rerun-if-changed=grammars");
     println!("cargo::rerun-if-changed=prelude");
+    println!("cargo::rerun-if-changed=python");
     println!("cargo::rerun-if-changed=samples");
 }

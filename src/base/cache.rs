@@ -12,7 +12,8 @@ use walkdir::WalkDir;
 
 use crate::base::text;
 
-const MOST_BYTES: u64 = 512 << 20;
+/// PyTorch's headers take a quarter of this, for one chip.
+const MOST_BYTES: u64 = 2048 << 20;
 /// Every new entry has all the others looked at.
 const MOST_ENTRIES: usize = 1000;
 /// What was used this lately may be in use now.

@@ -7,6 +7,7 @@ pub mod diagnostic;
 pub mod formula;
 pub mod limits;
 pub mod names;
+pub mod progress;
 pub mod shared_text;
 pub mod signals;
 pub mod source_line;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Source, Translated, assembly, binary, cuda, ir, spir, spirv};
+use super::{Source, Translated, assembly, binary, cuda, ir, script, spir, spirv};
 use crate::base::diagnostic::Failure;
 use crate::model::{Dialect, Request};
 
@@ -12,6 +12,7 @@ pub const LANGUAGES: &[Language] = &[
     cuda::HIP,
     spir::OPENCL,
     spir::SYCL,
+    script::PYTHON,
     ir::TEXT,
     ir::BITCODE,
     spirv::BINARY,
@@ -43,6 +44,8 @@ pub enum Kind {
     Cuda,
     /// Other source with `#include` lines, whose headers are watched too.
     Preprocessed,
+    /// A program that has to be run to show its kernels.
+    Script,
     /// Text that stands alone.
     Text,
     Binary,
@@ -58,13 +61,18 @@ impl Language {
         let named = request.options.lang.as_deref().and_then(Language::named);
         // A program has no extension, and that of a library may be its version.
         let by_start = || binary::is_binary(&request.file).then_some(&binary::MACHINE_CODE);
-        named.or(Language::of_file(&request.file)).or_else(by_start).ok_or_else(|| {
-            let cause = format!(
-                "unknown kind of file: ptxwatch reads {}, and --lang overrides the extension",
-                Language::all_extensions("and")
-            );
-            Failure::of_file(&request.file, cause)
-        })
+        let language =
+            named.or(Language::of_file(&request.file)).or_else(by_start).ok_or_else(|| {
+                let cause = format!(
+                    "unknown kind of file: ptxwatch reads {}, and --lang overrides the extension",
+                    Language::all_extensions("and")
+                );
+                Failure::of_file(&request.file, cause)
+            })?;
+        match language.kind == Kind::Script && !request.options.may_run {
+            true => Err(Failure::of_file(&request.file, script::NEEDS_PERMISSION)),
+            false => Ok(language),
+        }
     }
 
     pub fn of_file(file: &Path) -> Option<&'static Language> {

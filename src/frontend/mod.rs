@@ -7,10 +7,12 @@ mod input;
 mod ir;
 mod language;
 pub mod npy;
+mod script;
 mod spir;
 mod spirv;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,16 +24,17 @@ use crate::base::shared_text::SharedText;
 use crate::base::source_line::UserLines;
 use crate::base::text;
 use crate::model::{Edited, Headers, HostLaunch, Input, Profiled, Request};
-use crate::target::{Arch, Isa};
+use crate::target::{Arch, Isa, Vendor};
 use crate::toolchain::{libraries, process, ptxas};
 use cuda::host::HostPass;
 
 #[cfg(any(test, fuzzing))]
 pub use binary::count_functions;
 pub use binary::cubin::disassemble;
+pub use cuda::DATABASE_NAME;
 pub use cuda::precompiled::Precompiled;
-pub use cuda::{DATABASE_NAME, Memory};
 pub use language::{Kind, LANGUAGES, Language};
+pub use script::Capture;
 pub use spirv::SPIRV_AS_HINT;
 
 pub struct Translated {
@@ -49,7 +52,11 @@ pub struct Translated {
     pub chips: Vec<Arch>,
     /// From the build database, and then from the command line.
     pub ptxas: ptxas::Flags,
+    /// The ptxas that the compiler brings, in place of a toolkit's.
+    pub assembler: Option<PathBuf>,
     pub profile: Vec<Profiled>,
+    /// What a script's run has shown of the product's kernels.
+    pub capture: Option<Capture>,
     /// Why the product lacks kernels of the file that the chip would run.
     pub omission: Option<String>,
     pub warnings: Vec<Diagnostic>,
@@ -57,6 +64,8 @@ pub struct Translated {
     pub headers: Vec<PathBuf>,
     /// What would make the next save faster, if it were built.
     pub precompiled: Option<Arc<Precompiled>>,
+    /// Whether a compiler with no precompiled headers takes the better part of a minute over it.
+    pub is_slow_to_build: bool,
     host: Option<HostPass>,
     /// Holds the files that `product` and `host` name.
     _scratch: Option<TempDir>,
@@ -67,6 +76,25 @@ pub enum Product {
     Ir { input: Input, passes: Option<String>, library: PathBuf },
     /// Counted as it is.
     Assembly(Isa, SharedText),
+}
+
+/// What a front end keeps from one save to the next.
+#[derive(Default)]
+pub struct Memory {
+    /// The vendor whose own headers the file last needed.
+    needs_toolkit: Option<Vendor>,
+    pub project_flags: Vec<OsString>,
+    /// The databases and response files that gave those, or would if they were there.
+    pub project_files: Vec<PathBuf>,
+    /// A file, and what has been found for it.
+    found: (PathBuf, cuda::Found),
+    interpreter: Option<script::Interpreter>,
+}
+
+impl Memory {
+    fn found_for(&self, file: &Path) -> cuda::Found {
+        if self.found.0 == file { self.found.1.clone() } else { cuda::Found::default() }
+    }
 }
 
 /// What a language's front end is given.
@@ -204,11 +232,14 @@ impl Translated {
             arch: None,
             chips: Vec::new(),
             ptxas: ptxas::Flags::default(),
+            assembler: None,
             profile: Vec::new(),
+            capture: None,
             omission: None,
             warnings: Vec::new(),
             headers: Vec::new(),
             precompiled: None,
+            is_slow_to_build: false,
             host: None,
             _scratch: None,
         }

@@ -12,6 +12,7 @@ mod fields;
 mod ir_text;
 mod job;
 mod lds;
+mod members;
 mod passes;
 mod pipeline;
 mod preview;

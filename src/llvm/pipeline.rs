@@ -49,6 +49,9 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     if job.is_whole_program && module.definitions().any(Value::is_kernel) {
         module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
     }
+    let is_of_clang = matches!(job.input, Input::Bitcode(_)) && job.passes.is_some();
+    let members =
+        if is_of_clang { super::members::of_kernels(&module) } else { Default::default() };
     if let Some(passes) = &job.passes {
         machine
             .run_passes(&mut module, passes)
@@ -75,6 +78,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let printed = ir_text::scan(&ir);
     let functions = describe_functions(&module, &printed);
     let mut facts = facts::gather(&module, &ir, &printed);
+    facts.members = members;
     let mut ir_sources = vec![None; ir.lines().count()];
     let lines = printed.iter().flat_map(|function| {
         std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))

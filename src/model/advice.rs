@@ -14,6 +14,7 @@ pub enum Dialect {
     Hip,
     OpenCl,
     Sycl,
+    Triton,
     Ir,
     /// Assembly, or a binary, whose source may be in any language.
     Bare,
@@ -35,6 +36,8 @@ pub enum Lead {
     /// The parameters that are only read, each with the assembly's lines that read it.
     OnlyRead(Vec<(usize, Vec<u32>)>),
     Layouts(Layouts),
+    /// Arguments of a Triton kernel, each with a power of two that divides it.
+    Multiples(Vec<(String, u64)>),
     /// Launch bounds to try, each as its threads and its blocks.
     Bounds(Vec<(u32, Option<u32>)>),
 }

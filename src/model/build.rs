@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BuildId, Listing, Variant};
+use super::{BuildId, Listing, Member, Variant};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::names;
 use crate::base::shared_text::SharedText;
@@ -70,12 +70,17 @@ pub struct Kernel {
     pub short_name: String,
     /// Empty where a parameter's name is not known.
     pub parameters: Vec<String>,
+    /// The type of each, where the symbol or the source shows them.
+    pub types: Vec<String>,
+    pub members: Vec<Member>,
     pub source: Option<Span>,
     /// Only machine code states them.
     pub registers: Option<u32>,
     /// Of the kernel, then of each function that it calls.
     pub asm_lines: Vec<RangeInclusive<u32>>,
     pub ir_lines: Vec<RangeInclusive<u32>>,
+    /// Those of the same listing that hold Triton's own IR of it.
+    pub gpu_ir_lines: Vec<RangeInclusive<u32>>,
 }
 
 impl Pipeline {
@@ -123,23 +128,33 @@ impl Build {
 
     /// Refuses an `--arg` that names a parameter of none of these kernels.
     pub fn check_arguments(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
-        let lists = || kernels.iter().map(|&kernel| &self.kernels[kernel].parameters);
-        let is_stray =
-            |assignment: &&Assignment| lists().all(|list| assignment.parameter(list).is_none());
+        let all = || kernels.iter().map(|&kernel| &self.kernels[kernel]);
+        let is_stray = |assignment: &&Assignment| {
+            all().all(|own| own.by_offset(assignment).parameter(&own.parameters).is_none())
+        };
         let Some(stray) = flags.arguments.iter().find(is_stray).filter(|_| !kernels.is_empty())
         else {
             return Ok(());
         };
-        Err(format!(
-            "--arg: no parameter is named `{}`; the parameters are: {}{}",
-            stray.name,
-            self.parameter_names(kernels),
-            if stray.name.contains('.') {
-                ". A struct's field is set by its offset, as in `p+8=16`"
-            } else {
-                ""
-            }
-        ))
+        let (name, start) = (&stray.name, stray.name.split(['.', '[']).next().unwrap_or_default());
+        let members = all().flat_map(|own| own.members.iter().map(|member| own.name_of(member)));
+        let members =
+            BTreeSet::from_iter(members.filter(|own| own.split('.').next() == Some(start)));
+        Err(match name.contains('.') {
+            true if !members.is_empty() => format!(
+                "--arg: the code uses no field `{name}`; it has: {}",
+                Vec::from_iter(members).join(", ")
+            ),
+            is_field => format!(
+                "--arg: no parameter is named `{name}`; the parameters are: {}{}",
+                self.parameter_names(kernels),
+                if is_field {
+                    ". Where the names of a struct's fields are not known, one is set by its offset, as in `p+8=16`"
+                } else {
+                    ""
+                }
+            ),
+        })
     }
 
     /// Of all these kernels, as a list. One with no name goes by its position.
@@ -187,6 +202,31 @@ impl Kernel {
             .map(passing)
             .find(|found: &Vec<usize>| !found.is_empty())
             .unwrap_or_default()
+    }
+
+    /// `params.source.stride`.
+    pub fn name_of(&self, member: &Member) -> String {
+        let named = self.parameters.get(member.parameter).filter(|own| !own.is_empty());
+        named.cloned().unwrap_or(member.parameter.to_string()) + &member.path
+    }
+
+    /// The name of the member at so many bytes into a parameter, where that is known.
+    pub fn member_at(&self, parameter: usize, offset: Option<u32>) -> Option<String> {
+        let is_there =
+            |own: &&Member| (own.parameter, own.offset) == (parameter, offset.unwrap_or(0));
+        self.members.iter().find(is_there).map(|own| self.name_of(own))
+    }
+
+    /// The same with its parameter and its offset, if it names a member.
+    pub fn by_offset(&self, assignment: &Assignment) -> Assignment {
+        match self.members.iter().find(|own| self.name_of(own) == assignment.name) {
+            Some(member) => Assignment {
+                name: assignment.name[..assignment.name.len() - member.path.len()].to_owned(),
+                offset: Some(member.offset + assignment.offset.unwrap_or(0)),
+                value: assignment.value.clone(),
+            },
+            None => assignment.clone(),
+        }
     }
 
     /// The name with no namespace and no template arguments.

@@ -26,7 +26,9 @@ impl Build {
             })
         };
         self.kernels.iter().all(|kernel| {
-            fit(&kernel.asm_lines, Some(&self.asm)) && fit(&kernel.ir_lines, self.ir.as_ref())
+            fit(&kernel.asm_lines, Some(&self.asm))
+                && fit(&kernel.ir_lines, self.ir.as_ref())
+                && fit(&kernel.gpu_ir_lines, self.ir.as_ref())
         })
     }
 }

@@ -189,6 +189,11 @@ impl Costs {
         setting?.value.parse().ok()
     }
 
+    /// Of `block` or `grid`.
+    pub fn provenance_of(&self, flag: &str) -> Option<&Provenance> {
+        self.settings.iter().find(|own| own.is_flag(flag)).map(|own| &own.provenance)
+    }
+
     pub fn launch_as_flags(&self) -> String {
         Vec::from_iter(self.settings.iter().map(Setting::as_flag)).join(" ")
     }

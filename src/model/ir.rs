@@ -34,6 +34,19 @@ pub struct IrFacts {
     pub accesses: HashMap<u32, IrAccess>,
     /// The lengths of each shared array, outermost first, by its symbol in the assembly.
     pub dimensions: HashMap<String, Vec<u64>>,
+    /// By the kernel's symbol. A name in their paths may still have a number of LLVM's after it.
+    pub members: HashMap<String, Vec<Member>>,
+}
+
+/// A number or a pointer in a struct that is passed by value.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Member {
+    pub parameter: usize,
+    pub offset: u32,
+    /// What follows the parameter's name, as in `.source.strides[1]`.
+    pub path: String,
+    /// As LLVM spells it.
+    pub ty: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]

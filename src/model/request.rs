@@ -28,6 +28,9 @@ pub struct Options {
     pub passes: Option<String>,
     pub compiler: Option<PathBuf>,
     pub llvm: Option<PathBuf>,
+    /// `--run`.
+    pub may_run: bool,
+    pub python: Option<PathBuf>,
     /// One of a language's names.
     pub lang: Option<String>,
     pub instantiate: Vec<String>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Compiled, Inspector, Translation, kernels, listing, sources};
+use super::{Compiled, Inspector, Translation, captured, kernels, listing, sources};
 use crate::asm::{Assembly, SyntaxError};
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
@@ -54,7 +54,8 @@ impl Inspector {
             None => chip_of_assembly(isa, translated.arch, module.target())
                 .map_err(|cause| Failure::of_file(file, cause))?,
         };
-        let is_portable = lowered.as_ref().is_some_and(|lowered| is_cuda || lowered.is_portable);
+        let is_portable = language.kind == Kind::Script
+            || lowered.as_ref().is_some_and(|lowered| is_cuda || lowered.is_portable);
         let can_be_built_for = |chip: &Arch| {
             !matches!(language.kind, Kind::Assembly | Kind::Machine)
                 && (is_portable || chip.vendor() == isa.vendor())
@@ -63,6 +64,9 @@ impl Inspector {
             describe(request, translated, variant.pipeline, &asm, &mut module, lowered.as_ref());
         let chips = Arch::all().filter(can_be_built_for).chain(translated.chips.clone()).collect();
         let mut build = Build { id, variant, arch, isa, chips, only: only.cloned(), ..described };
+        if let Some(capture) = &translated.capture {
+            captured::lay_over(&mut build, capture);
+        }
         build.warnings.extend(lowered.iter().flat_map(|lowered| lowered.warnings.clone()));
         if build.kernels.iter().all(|kernel| !kernel.is_entry) {
             build.warnings.extend(translated.uninstantiated().map(|message| Diagnostic {

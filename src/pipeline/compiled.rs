@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::comments::{self, Comment};
 use super::machine::Assembled;
-use super::{Translation, arrays, kernels};
+use super::{Translation, arrays};
 use crate::analysis::findings::Remedy;
 use crate::analysis::launch::{self, Plan};
 use crate::asm::sass::Assembler;
@@ -33,6 +33,9 @@ pub struct Compiled {
     pub(super) profile: Vec<Profiled>,
     pub(super) facts: IrFacts,
     pub(super) language: &'static Language,
+    /// For each kernel, that which a script's run has shown it to be in.
+    dialects: Vec<Option<Dialect>>,
+    pub(super) is_slow_to_build: bool,
     /// The file and its own headers.
     pub(super) files: Vec<PathBuf>,
     /// The libLLVM that made it, and whether that ran any passes.
@@ -109,6 +112,12 @@ impl Compiled {
             let kernels = all.iter().copied().filter(|&own| build.kernels[own].symbol == *symbol);
             layers.push(((Provenance::Profile(*launches), launch.clone()), kernels.collect()));
         }
+        let mut dialects = vec![None; all.len()];
+        for captured in translated.capture.iter().flat_map(|own| &own.kernels) {
+            let kernel = build.kernels.iter().position(|own| own.symbol == captured.symbol);
+            kernel.inspect(|&own| dialects[own] = Some(captured.dialect));
+            layers.push((captured.launch.clone(), Vec::from_iter(kernel)));
+        }
         // Nothing is known of the parameters of a kernel that is only listed.
         for (_, kernels) in &mut layers {
             kernels.retain(|&own| !build.kernels[own].is_only_listed);
@@ -119,10 +128,13 @@ impl Compiled {
             assembler: Assembler {
                 flags: translated.ptxas.clone(),
                 compiler: request.options.compiler.clone(),
+                own: translated.assembler.clone(),
             },
             assembled: all.iter().map(|_| OnceLock::new()).collect(),
             profile: translated.profile.clone(),
             language,
+            dialects,
+            is_slow_to_build: translated.is_slow_to_build,
             files: [&build.file].into_iter().chain(&translated.headers).cloned().collect(),
             lowering: match &translated.product {
                 Product::Ir { library, passes, .. } => Some((library.clone(), passes.is_some())),
@@ -172,8 +184,10 @@ impl Compiled {
     /// Refuses a `--data` that names a buffer of none of these kernels.
     fn check_data(&self, flags: &LaunchFlags, kernels: &[usize]) -> Result<(), String> {
         let is_stray = |data: &&Data| {
-            let parameter =
-                |&own: &usize| data.target.parameter(&self.build.kernels[own].parameters);
+            let parameter = |&own: &usize| {
+                let own = &self.build.kernels[own];
+                own.by_offset(&data.target).parameter(&own.parameters)
+            };
             let variable =
                 |&own: &usize| launch::variable_named(self.program(own), &data.target.name);
             kernels.iter().find_map(parameter).is_none()
@@ -208,7 +222,7 @@ impl Compiled {
 
     pub(super) fn dialect(&self, kernel: usize) -> Dialect {
         let source = self.build.kernels[kernel].source.as_ref().map(|span| &*span.file);
-        match self.language.dialect_for(source) {
+        match self.dialects[kernel].unwrap_or(self.language.dialect_for(source)) {
             Dialect::Cuda if self.build.arch.vendor() == Vendor::Amd => Dialect::Hip,
             dialect => dialect,
         }
@@ -274,24 +288,24 @@ impl Compiled {
             function.required_block.and_then(|block| Shape::block(&Shape(block).to_string()).ok());
         layers.push((Provenance::Required, LaunchFlags { block, ..LaunchFlags::default() }));
         layers.extend(late.host.clone());
-        let parameters = &self.build.kernels[kernel].parameters;
+        let own = &self.build.kernels[kernel];
+        let parameters = &own.parameters;
         for (_, flags) in &mut layers {
-            let words =
-                flags.arguments.iter().map(|own| own.in_words(self.program(kernel), parameters));
+            flags.data.iter_mut().for_each(|data| data.target = own.by_offset(&data.target));
+            let placed = flags.arguments.iter().map(|argument| own.by_offset(argument));
+            let words = placed.map(|own| own.in_words(self.program(kernel), parameters));
             flags.arguments = words.flatten().collect();
         }
-        let declarations = match layers.iter().any(|(_, flags)| !flags.data.is_empty()) {
-            true => kernels::declarations(&self.build.kernels[kernel], &self.build.sources),
-            false => Vec::new(),
-        };
-        launch::resolve(
+        let mut plan = launch::resolve(
             self.program(kernel),
             parameters,
-            &declarations,
+            &own.types,
             function.most_threads,
             &layers,
         )
-        .map_err(|(provenance, cause)| self.failure(&provenance, cause))
+        .map_err(|(provenance, cause)| self.failure(&provenance, cause))?;
+        plan.settings.iter_mut().for_each(|setting| setting.name_member(own));
+        Ok(plan)
     }
 }
 

@@ -130,7 +130,7 @@ impl Counted<'_> {
         let mut costs = self.costs(&plan.launch, &plan.settings, setup, effort, watch);
         let glance = |launch: &Launch| self.costs(launch, &[], setup, Effort::Glance, watch);
         let planned = self.compiled.program(self.kernel);
-        guesses::weigh(&mut costs, planned, &self.names.kernel.parameters, plan, glance);
+        guesses::weigh(&mut costs, planned, self.names.kernel, plan, glance);
         costs
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::findings::{self, Guess};
 use crate::analysis::launch::{self, Guesser, Plan};
 use crate::lir::Program;
-use crate::model::{AccessId, Costs};
+use crate::model::{AccessId, Costs, Kernel};
 use crate::sim::Launch;
 
 /// The other launches may take about this many instructions of one warp between them.
@@ -17,7 +17,7 @@ const FEWEST_AND_MOST_LAUNCHES: (u64, u64) = (4, 32);
 pub fn weigh(
     costs: &mut Costs,
     program: &Program,
-    parameters: &[String],
+    kernel: &Kernel,
     plan: &Plan,
     glance: impl Fn(&Launch) -> Costs,
 ) {
@@ -55,7 +55,11 @@ pub fn weigh(
         moving.truncate(changes.len());
         let guess = |&knob| {
             let extreme = guesser.extreme(knob, &plan.launch).filter(|_| moving.contains(&knob));
-            let setting = |launch: &Launch| launch::guessed(knob, launch, program, parameters);
+            let setting = |launch: &Launch| {
+                let mut setting = launch::guessed(knob, launch, program, &kernel.parameters);
+                setting.name_member(kernel);
+                setting
+            };
             let launches = changes
                 .iter()
                 .filter(|own| own.knob() == knob)

@@ -3,7 +3,7 @@
 use crate::asm::{Assembly, Outline};
 use crate::frontend::Language;
 use crate::llvm::Lowered;
-use crate::model::{Dialect, Kernel, Listing, SourceFile, UNNAMED_PARAMETER};
+use crate::model::{Dialect, Kernel, Listing, Member, SourceFile, UNNAMED_PARAMETER};
 
 pub fn describe(
     module: &Assembly,
@@ -42,9 +42,34 @@ pub fn describe(
             .or_else(|| names_in_source(&kernel, function.parameters.len(), sources))
             .or(of_ir)
             .unwrap_or(function.parameters);
+        kernel.types =
+            declarations(&kernel, sources).iter().map(|own| own.trim().to_owned()).collect();
+        let members = lowered.and_then(|own| own.facts.members.get(&function.symbol));
+        let as_written =
+            |own: &Member| Member { path: as_written(&own.path, sources), ..own.clone() };
+        kernel.members = members.into_iter().flatten().map(as_written).collect();
         kernel
     };
     module.outlines().into_iter().map(describe).collect()
+}
+
+/// Takes LLVM's numbers off the names in a member's path. The source shows which digits are its own.
+fn as_written(path: &str, sources: &[SourceFile]) -> String {
+    let is_written = |name: &&str| {
+        let mut texts = sources.iter().map(|own| &*own.text);
+        texts.any(|text: &str| {
+            text.match_indices(*name).any(|(at, _)| {
+                text[..at].ends_with(['.', '>']) && !text[at + name.len()..].starts_with(is_word)
+            })
+        })
+    };
+    let step = |step: &str| {
+        let (name, rest) = step.split_at(step.find('[').unwrap_or(step.len()));
+        let bare = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let mut longer = (bare.len() + 1..=name.len()).rev().map(|end| &name[..end]);
+        format!("{}{rest}", longer.find(is_written).unwrap_or(bare))
+    };
+    Vec::from_iter(path.split('.').map(step)).join(".")
 }
 
 /// The declarations in a list of parameters, up to its closing bracket.
@@ -61,7 +86,7 @@ fn split_parameters(list: &str) -> Option<Vec<String>> {
 
 /// The type of each parameter, with its name perhaps. Empty if neither the symbol nor the source
 /// shows them.
-pub fn declarations(kernel: &Kernel, sources: &[SourceFile]) -> Vec<String> {
+fn declarations(kernel: &Kernel, sources: &[SourceFile]) -> Vec<String> {
     let list =
         kernel.display_name.strip_prefix(&kernel.short_name).and_then(|own| own.strip_prefix('('));
     let found = list.and_then(split_parameters).or_else(|| declared_in_source(kernel, sources));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::rows::Names;
-use crate::analysis::launch::argument_name;
+use crate::analysis::launch::shown_name;
 use crate::analysis::measure::{Measurement, Tally, Uncertainty};
 use crate::base::names;
 use crate::lir::Op;
@@ -60,9 +60,7 @@ impl<'a> Lacks<'a> {
     fn name(&self, buffer: Buffer) -> Option<String> {
         let program = self.names.program;
         Some(match buffer {
-            Buffer::Argument(index) => {
-                argument_name(&program.arguments[index], &self.names.kernel.parameters)
-            }
+            Buffer::Argument(index) => shown_name(&program.arguments[index], self.names.kernel),
             Buffer::Global(index) => names::variable(&program.globals[index]),
             Buffer::Variable(index) => {
                 let variable = &program.variables[index];

@@ -2,6 +2,7 @@
 
 mod advice;
 mod arrays;
+mod captured;
 mod checking;
 mod comments;
 mod compile;

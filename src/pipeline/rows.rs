@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 
 use super::lacks::Lacks;
 use crate::analysis::cost;
-use crate::analysis::launch::argument_name;
+use crate::analysis::launch::shown_name;
 use crate::analysis::measure::{Measurement, Stream, Tally, Uncertainty};
 use crate::asm::sass::INSTRUCTION_BYTES;
 use crate::base::names;
@@ -56,7 +56,7 @@ impl Names<'_> {
     pub fn buffer(&self, buffer: Buffer) -> String {
         match buffer {
             Buffer::Argument(index) => {
-                let name = argument_name(&self.program.arguments[index], &self.kernel.parameters);
+                let name = shown_name(&self.program.arguments[index], self.kernel);
                 if name.starts_with(|c: char| c.is_ascii_digit()) {
                     format!("arg {name}")
                 } else {

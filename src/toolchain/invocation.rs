@@ -94,6 +94,18 @@ impl Invocation {
         &self.arguments
     }
 
+    /// Without `-I` and `-idirafter`, which each project has of its own.
+    pub fn without_folders_of_headers(&self) -> Invocation {
+        let (mut words, mut arguments) = (self.arguments.iter(), Vec::new());
+        while let Some(word) = words.next() {
+            match word == "-I" || word == "-idirafter" {
+                true => drop(words.next()),
+                false => arguments.push(word.clone()),
+            }
+        }
+        Invocation { arguments, ..self.clone() }
+    }
+
     fn require(&mut self, is_safe: bool, word: &OsStr) -> &mut Self {
         if !is_safe {
             self.refused.get_or_insert_with(|| word.to_owned());

@@ -9,6 +9,7 @@ pub mod llvm_tools;
 mod preprocessor;
 pub mod process;
 pub mod ptxas;
+pub mod python;
 pub mod rocm;
 mod search;
 pub mod toolkit;

@@ -25,14 +25,9 @@ impl Grammar {
     pub const LLVM: Grammar = Grammar("llvm");
     pub const SASS: Grammar = Grammar("sass");
 
-    /// Lines may also link to files that are no input themselves: Triton's scripts, and headers.
+    /// Lines may also link to headers, which are no input themselves.
     pub fn of_file(path: &Path) -> Grammar {
-        let is_python = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("py"));
-        match Language::of_file(path) {
-            Some(language) => Grammar(language.grammar),
-            None if is_python => Grammar("python"),
-            None => Grammar::CUDA,
-        }
+        Language::of_file(path).map_or(Grammar::CUDA, |language| Grammar(language.grammar))
     }
 
     pub fn of_assembly(isa: Isa) -> Grammar {

@@ -109,3 +109,43 @@ fn a_block_is_guessed_to_fill_tiles_whose_loads_the_compiler_merges() {
         p[y * 16 + x] = *(x == 15 ? &b[y][x] : &a[y][x + 1]); }";
     assert_eq!(kernel_of("k.cu", source, &[])["launch"]["block"], serde_json::json!([16, 16, 1]));
 }
+
+#[test]
+fn padding_that_causes_a_conflict_is_to_be_removed() {
+    let source = "__global__ void k(float* p) { __shared__ float s[16][17];
+        int x = threadIdx.x, y = threadIdx.y;
+        s[y][x] = p[y * 16 + x]; __syncthreads(); p[y * 16 + x] = s[15 - y][x]; }";
+    let told = words(source, &["--block=16,16", "--grid=1"], "bank-conflict");
+    assert!(told.contains("rows of 16 elements, not 17"), "{told}");
+}
+
+#[test]
+fn a_large_local_array_is_not_sent_to_registers() {
+    for (length, fix) in [(8, "comparing its index"), (400, "too large for registers")] {
+        let source = format!(
+            "__global__ void k(int* p) {{ int a[{length}];
+            for (int i = 0; i < {length}; i++) a[i] = i * p[0];
+            a[p[1]]++;
+            p[threadIdx.x] = a[p[2]]; }}"
+        );
+        let told = words(&source, &ONE_WARP, "local-memory");
+        assert!(told.contains(fix) && told.contains("line 3 indexes"), "{told}");
+    }
+}
+
+#[test]
+fn a_store_after_a_loop_of_unknown_length_and_a_toy_launch_are_notes() {
+    let store = "out[32 * threadIdx.x] = x;";
+    let summed = format!(
+        "__global__ void k(float* out, float* in, int* n) {{ float x = 0;
+        for (int i = 0; i < n[0]; i++) x += in[32 * i + threadIdx.x];\n{store} }}"
+    );
+    assert!(words(&summed, &ONE_WARP, "uncoalesced").starts_with("note"));
+    for (blocks, severity) in [(1, "note"), (100_000, "warning")] {
+        let source = format!(
+            "__global__ void k(float* out, float x) {{ out += 1024 * blockIdx.x; out[4 * threadIdx.x] = x; }}
+            void run(float* out) {{ k<<<{blocks}, 32>>>(out, 1); }}"
+        );
+        assert!(words(&source, &[], "uncoalesced").starts_with(severity), "{blocks}");
+    }
+}

@@ -34,3 +34,16 @@ PTXWATCH_AT_SCOPES(PTXWATCH_ATOMICS, double)
 
 PTXWATCH_DEVICE unsigned atomicInc(unsigned* p, unsigned limit) { return __builtin_amdgcn_atomic_inc32(p, limit, __ATOMIC_RELAXED, "agent"); }
 PTXWATCH_DEVICE unsigned atomicDec(unsigned* p, unsigned limit) { return __builtin_amdgcn_atomic_dec32(p, limit, __ATOMIC_RELAXED, "agent"); }
+
+// Whether these are one instruction is told by the attribute, whatever the compiler's flags.
+template <class T> PTXWATCH_DEVICE T unsafeAtomicAdd(T* p, decltype(+*p) value) {
+    [[clang::atomic(no_remote_memory, no_fine_grained_memory, ignore_denormal_mode)]] {
+        return __hip_atomic_fetch_add(p, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    }
+}
+template <class T> PTXWATCH_DEVICE T safeAtomicAdd(T* p, decltype(+*p) value) {
+    [[clang::atomic(remote_memory, fine_grained_memory)]] {
+        return __hip_atomic_fetch_add(p, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    }
+}
+PTXWATCH_DEVICE void atomicAddNoRet(float* p, float value) { unsafeAtomicAdd(p, value); }

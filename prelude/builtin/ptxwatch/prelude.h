@@ -29,5 +29,6 @@
 #include "overloads.h"
 #include "extrema.h"
 #include "atomics.h"
+#include "scoped_atomics.h"
 #include "textures.h"
 #endif

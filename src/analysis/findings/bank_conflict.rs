@@ -91,6 +91,10 @@ fn conflict(
         let finding = evidence.finding(&RULE, &total.accesses, message, FOR_TREE);
         return Some(Finding { cause: Some(target(access)), ..finding });
     }
+    if let Some(fix) = sample.and_then(|own| layouts::without_padding(evidence, own)) {
+        let finding = evidence.finding(&RULE, &total.accesses, message, fix);
+        return Some(Finding { cause: Some(cause), ..finding });
+    }
     let is_mild = total.waste() < 2.0 || (total.waste() == 2.0 && evidence.is_guessed("block"));
     let is_searched = evidence.effort > Effort::Glance;
     let is_for_wmma = has_fragments(evidence, access);

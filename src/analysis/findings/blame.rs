@@ -55,8 +55,11 @@ impl Evidence<'_> {
         let argument = &self.program.arguments[index];
         let known = self.kernel.parameters.get(argument.parameter).filter(|own| !own.is_empty());
         let name = known.cloned().unwrap_or(format!("arg {}", argument.parameter));
+        let member = self.kernel.member_at(argument.parameter, argument.offset);
         Some(Culprit {
-            name: argument.offset.map_or(name.clone(), |offset| format!("{name}+{offset}")),
+            name: member.unwrap_or(
+                argument.offset.map_or(name.clone(), |offset| format!("{name}+{offset}")),
+            ),
             value: argument.ty.integer(self.launch.arguments[index]) as i64,
             is_pointer: argument.is_pointer,
         })

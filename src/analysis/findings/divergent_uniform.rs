@@ -32,7 +32,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         };
         let message = format!("The lanes read different addresses of {}{outcome}.", target(access));
         let finding = evidence.finding(&RULE, &total.accesses, message, fix);
-        Some(Finding { cause: Some(target(access)), ..finding })
+        Some(Finding { cause: Some(outcome), ..finding })
     });
     findings.collect()
 }

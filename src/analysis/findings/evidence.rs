@@ -129,10 +129,7 @@ impl<'a> Evidence<'a> {
 
     /// Of `block` or `grid`.
     pub(super) fn is_guessed(&self, flag: &str) -> bool {
-        self.costs
-            .settings
-            .iter()
-            .any(|own| own.is_flag(flag) && own.provenance == Provenance::Guess)
+        self.costs.provenance_of(flag) == Some(&Provenance::Guess)
     }
 
     pub(super) fn says(&self, term: Term) -> &'static str {

@@ -101,7 +101,7 @@ pub fn weigh(
     finding.is_note |= named.len() > MOST_GUESSES && removals.is_empty();
     if !removals.is_empty() && !finding.is_note {
         let flag = |own: &&Setting| {
-            format!("`--{}{}`", if own.is_argument { "arg " } else { "" }, own.name)
+            format!("`--{}{}`", if own.is_argument { "arg " } else { "" }, own.label())
         };
         finding.is_note = true;
         finding.message += &format!(

@@ -1,5 +1,7 @@
 //! Better layouts of a shared array, found by moving the sampled addresses of every access to it.
 
+use std::cell::Cell;
+
 use super::Evidence;
 use super::traces::Sample;
 use crate::analysis::cost::{self, banks};
@@ -97,6 +99,26 @@ fn has_xor(table: u8) -> bool {
     [(4, 0x0f), (2, 0x33), (1, 0x55)].into_iter().any(|(shift, low): (u8, u8)| {
         (table ^ table >> shift) & low == low && ![0, low].contains(&(table & low))
     })
+}
+
+/// The fix where a column that nothing uses is itself the cause, as when a warp spans two rows.
+pub fn without_padding(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
+    let array = Array::of(evidence, worst, 4).filter(|_| evidence.effort > Effort::Glance)?;
+    let dimensions = evidence.ir.dimensions.get(&array.variable.symbol)?;
+    let &[_, .., columns] = &dimensions[..] else { return None };
+    let element = array.variable.size?.checked_div(dimensions.iter().product())?;
+    let row = Some(columns * element).filter(|_| columns > 2 && (columns - 1).is_power_of_two())?;
+    let uses_last = Cell::new(false);
+    let packed = |at: u64| {
+        uses_last.set(uses_last.get() || at % row >= row - element);
+        at - at / row * element
+    };
+    array.conflicts(packed, f64::MIN_POSITIVE).filter(|_| !uses_last.get())?;
+    Some(format!(
+        "Its padding is the cause: rows of {} elements, not {columns}, have no conflict. Remove \
+         it, if no launch uses the last column.",
+        columns - 1
+    ))
 }
 
 /// All that help, if any does. `apart` is the distance of two lanes of

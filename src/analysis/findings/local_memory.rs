@@ -16,6 +16,16 @@ pub const RULE: Rule = Rule {
     search: Search::InBuild(find),
 };
 
+/// In bytes. A larger array would crowd out a thread's other registers.
+const MOST_IN_REGISTERS: u64 = 128;
+const FOR_LARGE: &str = "It is too large for registers. Use each element where it is made, so that \
+    no array is needed, or let several threads work together on one copy that their block shares.";
+const FOR_DATA: &str = "Index it only with constants: select the element by comparing its index. \
+    If it is large, give each thread a column of an array that its block shares.";
+const FOR_COUNTER: &str = "Index it only with constants. If the index is a loop's counter, give the \
+    loop a constant length, with a test inside, and unroll it whole. If not, select the element by \
+    comparing its index.";
+
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut variables: BTreeMap<Option<&str>, Vec<AccessId>> = BTreeMap::new();
     let is_of_variable = |access: &Access| access.space == Space::Local && !access.is_spill;
@@ -39,7 +49,9 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     variables.retain(|name, accesses| {
         let rows = || accesses.iter().map(|&index| &evidence.costs.accesses[index]);
         let is_printed = prints && rows().all(|own| own.direction == Direction::Store);
-        name.is_some_and(is_users) || (!is_printed && rows().any(|own| own.requests_low > 0))
+        let is_located = rows().any(|own| own.source.is_some());
+        (name.is_some_and(is_users) && is_located)
+            || (!is_printed && rows().any(|own| own.requests_low > 0))
     });
     variables.into_iter().map(|(name, accesses)| finding(evidence, name, accesses)).collect()
 }
@@ -53,12 +65,19 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
                 Some(sample.first()) != evidence.samples(index).next().map(|first| first.first())
             })
     };
-    let indexed = accesses.iter().position(is_indexed);
+    // A loop's counter can be unrolled away, so an index that comes of data is the one to name.
+    let is_of_data = |&index: &AccessId| {
+        let origins = evidence.program.origins(evidence.located(index).at.base, |_| true);
+        origins.iter().any(|step| matches!(step.op, Op::Read { .. } | Op::Unknown { .. }))
+    };
+    let by_data = accesses.iter().position(is_of_data);
+    let indexed = by_data.or(accesses.iter().position(is_indexed));
     accesses.swap(0, indexed.unwrap_or(0));
     let first = &evidence.costs.accesses[accesses[0]];
     let name = name.or_else(|| subscripted_name(evidence, first).filter(|_| indexed.is_some()));
     let is_parameter =
         name.is_some_and(|name| evidence.kernel.parameters.iter().any(|own| own == name));
+    let size = evidence.ir_of(first).find_map(|own| own?.array.as_ref()?.size);
     let calls = !evidence.program.calls.is_empty();
 
     let (why, fix) = match (is_parameter, indexed, calls) {
@@ -72,9 +91,11 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
                 Some(_) => format!("{} indexes it at run time", evidence.line_of(first.asm_line)),
                 None => "it is indexed at run time".to_owned(),
             },
-            "Index it only with constants. If the index is a loop's counter, unroll that loop \
-             whole. If not, select the element by comparing its index, or give each thread a \
-             column of an array that its block shares.",
+            match by_data {
+                _ if size > Some(MOST_IN_REGISTERS) => FOR_LARGE,
+                Some(_) => FOR_DATA,
+                None => FOR_COUNTER,
+            },
         ),
         _ if evidence.program.isa == Isa::Sass => (
             "registers were spilled or its address is taken; a cubin doesn't say which".to_owned(),

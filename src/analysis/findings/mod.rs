@@ -25,6 +25,7 @@ mod rule;
 mod shared_race;
 mod split_copy;
 mod traces;
+mod triton;
 mod unaligned_run;
 mod uncoalesced;
 mod widened_load;
@@ -47,7 +48,7 @@ pub use worth::rank;
 
 use crate::analysis::measure::Effort;
 use crate::lir::Program;
-use crate::model::{Access, AccessId, Costs, Finding, Lead, Pipeline};
+use crate::model::{Access, AccessId, Costs, Dialect, Finding, Lead, Pipeline};
 use rule::{Basis, LaunchEffect, Search};
 
 pub const RULES: &[Rule] = &[
@@ -100,6 +101,9 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         Search::BesideTwin(_) => Vec::new(),
     });
     let mut kept = settle(found.collect(), evidence.costs);
+    if evidence.costs.dialect == Dialect::Triton {
+        triton::reword(evidence, &mut kept);
+    }
     worth::excuse_printing(evidence, &mut kept);
     kept
 }

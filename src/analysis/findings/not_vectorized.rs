@@ -5,12 +5,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::evidence::target;
-use super::{Basis, Evidence, LaunchEffect, Rule, Search, Term, bank_conflict, uncoalesced};
+use super::{
+    Basis, Evidence, LaunchEffect, Rule, Search, Term, bank_conflict, triton, uncoalesced,
+};
 use crate::analysis::cost;
 use crate::lir::linear::Forms;
 use crate::lir::operands::{Ordering, Route};
 use crate::lir::{Op, Shape, lanes_of};
-use crate::model::{AccessId, Direction, Finding, Lead, Space};
+use crate::model::{AccessId, Dialect, Direction, Finding, Lead, Space};
 
 pub const RULE: Rule = Rule {
     id: "not-vectorized",
@@ -24,6 +26,9 @@ pub const RULE: Rule = Rule {
 pub const SEEN_VOLATILE: &str = " They are volatile.";
 
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
+    if evidence.costs.dialect == Dialect::Triton {
+        return triton::narrow_blocks(evidence);
+    }
     let is_candidate = |index: AccessId| {
         let access = &evidence.costs.accesses[index];
         let is_plain = evidence.program.sites[evidence.site(index)].shape == Shape::Lanes

@@ -1,7 +1,7 @@
 //! A thread certainly goes outside an array whose ends are known.
 
 use super::{Basis, Evidence, LaunchEffect, Rule, Search};
-use crate::analysis::launch::argument_name;
+use crate::analysis::launch::shown_name;
 use crate::base::names;
 use crate::base::text::{counted, grouped};
 use crate::lir::address::Buffer;
@@ -22,8 +22,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         let &Fault::Overrun { touch, ref array, offset, size } = fault else { return None };
         let (element, has, remedy) = match array {
             &Array::Given(Buffer::Argument(index), bytes) => {
-                let name =
-                    argument_name(&evidence.program.arguments[index], &evidence.kernel.parameters);
+                let name = shown_name(&evidence.program.arguments[index], evidence.kernel);
                 let has = format!("it was given {}", counted(size? / u64::from(bytes), "element"));
                 (
                     format!("`{name}[{}]`", offset.div_euclid(bytes.into())),

@@ -39,6 +39,7 @@ fn find(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding> {
         // The two may have been sampled a little differently.
         if whole.accesses.len() >= split.accesses.len()
             || after.high > 0.95 * before.high
+            || after.low > before.low
             || !lines.insert(line.clone())
         {
             return None;

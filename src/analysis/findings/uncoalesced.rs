@@ -7,7 +7,7 @@ use super::traces::{Sample, gap};
 use super::{Basis, Evidence, LaunchEffect, Rule, Search, Term};
 use crate::base::text::figure;
 use crate::lir::lanes_of;
-use crate::model::{Access, AccessId, Finding, Space, Total};
+use crate::model::{Access, AccessId, Direction, Finding, Space, Total};
 use crate::sim::Request;
 
 pub const RULE: Rule = Rule {
@@ -74,6 +74,16 @@ fn walks_a_row(evidence: &Evidence<'_>, access: AccessId, stride: u64) -> bool {
         (a.warp, a.lanes) == (b.warp, b.lanes)
             && (1..=LARGEST_STRUCT.min(stride / 2)).contains(&step)
     })
+}
+
+/// Whether this is the one access to its buffer, so that nothing takes what lies between its lanes.
+fn skips_most(evidence: &Evidence<'_>, access: &Access) -> bool {
+    let alike = evidence
+        .reached()
+        .filter(|(_, own)| (&own.buffers, own.direction) == (&access.buffers, access.direction));
+    alike.count() == 1
+        && access.requests <= evidence.costs.warps_total
+        && access.direction == Direction::Load
 }
 
 /// Whether the source shows the buffer's elements to have members.
@@ -148,6 +158,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                  together, or keep the array transposed, or move whole rows through a tile in \
                  {shared}."
             ),
+            Some(stride @ ..=LARGEST_STRUCT) if skips_most(evidence, access) => format!(
+                "Only {} of every {stride} bytes are used. Keep those in an array of their own.",
+                access.bytes
+            ),
             // A distance that an argument sets is a row's length, however short it is here.
             Some(stride @ ..=LARGEST_STRUCT) if culprit.is_none() => format!(
                 "Let neighbouring lanes take neighbouring elements. Where a thread has {stride} \
@@ -173,9 +187,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ => String::new(),
         };
         let mut message = format!(
-            "This {} of {} takes {}× its ideal {}{apart}.",
+            "This {} of {} takes {}{}× its ideal {}{apart}.",
             access.direction,
             target(access),
+            if total.cost.low < total.cost.high { "at least " } else { "" },
             figure(total.waste()),
             access.unit
         );
@@ -183,6 +198,8 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         let cause = match stride {
             _ if swapping_helps_all => String::new(),
             _ if run.is_some() => format!("{run:?} {fix}"),
+            // Arrays of one struct come of one choice.
+            Some(stride) if is_of_structs(evidence, first) => format!("{stride} {fix}"),
             // Rows of one length come of one order of the threads.
             Some(stride) if stride > LARGEST_STRUCT => format!("{stride} {fix}"),
             _ => format!("{} {stride:?}", target(access)),

@@ -31,6 +31,13 @@ pub enum Term {
     RaiseAlignment,
     NoWrap,
     Disjoint,
+    /// These are Triton's alone.
+    AlongRows,
+    OtherShapes,
+    SmallerBlocks,
+    SumFirst,
+    Mask,
+    PadSizes,
 }
 
 /// The words for any language, and then those that some have of their own.
@@ -60,6 +67,7 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
                 (&[Cuda, Hip], "`__syncthreads()`"),
                 (&[OpenCl], "`barrier(CLK_LOCAL_MEM_FENCE)`"),
                 (&[Sycl], "`sycl::group_barrier`"),
+                (&[Triton], "`tl.debug_barrier()`"),
             ],
         ),
         Term::Shuffle => (
@@ -148,6 +156,11 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
                 ),
                 (&[OpenCl, Sycl], "State its alignment, with a vector type or an aligned struct."),
                 (&[Ir], "Raise the `align` of the first."),
+                (
+                    &[Triton],
+                    "If the block's offsets always start at a multiple of 16 bytes, say so with \
+                `tl.multiple_of` and `tl.max_contiguous` on the offsets.",
+                ),
             ],
         ),
         Term::NoWrap => (
@@ -160,6 +173,31 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
                 ),
                 (&[Ir], "Mark the index's arithmetic `nsw`, or `nuw` before a `zext`."),
             ],
+        ),
+        Term::AlongRows => (
+            "Let the block run along the axis whose stride is 1: make the tensor contiguous that \
+            way, or take a block of several rows, which Triton can move along either axis.",
+            &[],
+        ),
+        Term::OtherShapes => (
+            "Triton chooses this layout. Other block shapes or another `num_warps` may avoid it: \
+            list some in `autotune`, and rank them with `ptxwatch compare`.",
+            &[],
+        ),
+        Term::SmallerBlocks => (
+            "Smaller blocks make more programs, each of which needs less. Fewer `num_stages` need \
+            less shared memory, and more \
+            `num_warps` leave each lane less to hold.",
+            &[],
+        ),
+        Term::SumFirst => {
+            ("Reduce the block first, as with `tl.sum`, and do one atomic on the result.", &[])
+        }
+        Term::Mask => ("Give it a `mask` that leaves out what is past the end of the tensor.", &[]),
+        Term::PadSizes => (
+            "No hint helps an odd stride or an odd bound of a mask. Pad the tensor so that both \
+            are multiples of 16, or mask only the last block.",
+            &[],
         ),
         Term::Disjoint => (
             "Add the constant to the index, and don't OR it in.",

@@ -6,7 +6,10 @@ use super::rule::LaunchEffect;
 use super::{
     Evidence, Rule, atomic_contention, cas_loop, generic_address, launch_effect, local_memory,
 };
-use crate::model::{Access, AccessId, Costs, Direction, Finding, Load, Space, TIE};
+use crate::model::{
+    Access, AccessId, Costs, Direction, Finding, Load, Provenance, Resource, Space, TIE, Time,
+    Total,
+};
 
 const NO_GAIN: &str = " Mending it won't move the floor";
 const RARE: &str = " It is a small part of this launch's work.";
@@ -14,6 +17,12 @@ const RARE: &str = " It is a small part of this launch's work.";
 const MAY_SHOW: f64 = 0.25;
 /// The same where the launch is guessed, so that the units' shares are less sure.
 const MAY_SHOW_IF_GUESSED: f64 = 0.1;
+/// The same where arithmetic is the bound, since other warps compute while one waits.
+const BEHIND_SUMS: f64 = 0.5;
+/// Of the floor.
+const LEAST_GAIN: f64 = 0.05;
+/// In seconds. Starting a launch takes some microseconds.
+const UNNOTICED: f64 = 50e-9;
 /// The floor has no term for these troubles. A request is taken to cost at most this many
 /// instructions more.
 const TOLLS: [(&Rule, f64); 3] =
@@ -75,28 +84,67 @@ pub fn excuse_printing(evidence: &Evidence<'_>, findings: &mut [Finding]) {
     }
 }
 
-fn weigh(costs: &Costs, finding: &mut Finding) {
-    let time = &costs.time;
-    if !finding.is_note && is_rare(costs, finding) {
-        finding.is_note = true;
-        finding.message += RARE;
+/// A guessed grid has few blocks. A real one fills the GPU, whose multiprocessors then share DRAM.
+fn at_full_size(costs: &Costs, mut load: Load) -> Load {
+    let blocks: f64 = costs.grid.into_iter().map(f64::from).product();
+    if costs.provenance_of("grid") == Some(&Provenance::Guess) {
+        load.0[Resource::Dram as usize] *= (f64::from(costs.time.sms) / blocks).max(1.0);
     }
+    load
+}
+
+/// Whether it runs a known few times, and other accesses run for as long as data says.
+fn is_beside_open_loop(costs: &Costs, finding: &Finding) -> bool {
+    let mut rows = finding.accesses.iter().map(|&id| &costs.accesses[id]);
+    let is_of_data = |total: &Total| {
+        let own = &costs.accesses[total.accesses[0]];
+        total.is_open
+            && total.requests > 0
+            && own.direction == Direction::Load
+            && !costs.is_cut_short
+    };
+    launch_effect(finding) != LaunchEffect::None
+        && !is_open(costs, &finding.accesses)
+        && rows.all(|own| own.requests <= costs.warps_total && own.direction != Direction::Atomic)
+        && costs.by_expression.iter().any(is_of_data)
+}
+
+fn weigh(costs: &Costs, finding: &mut Finding) {
     if let Some(at) = finding.message.find(NO_GAIN) {
         finding.message.truncate(at);
     }
-    let Some(saving) = saving(costs, finding) else { return };
-    if time.gain(saving) < TIE * time.floor() {
-        let may_show = if time.is_guessed { MAY_SHOW_IF_GUESSED } else { MAY_SHOW };
-        let is_slight = saving.most() < may_show * time.floor();
-        finding.is_note |= is_slight && !is_open(costs, &finding.accesses);
-        if !time.is_guessed || is_slight {
-            finding.message +=
-                &format!("{NO_GAIN} on time, which is bound by {}.", time.bound_without(saving));
-            let percent = (100.0 * saving.most() / time.floor()).round();
-            finding.message.extend((!is_slight).then(|| {
-                format!(" But it takes {percent}% of that time on another unit, which may show.")
-            }));
-        }
+    let saving = saving(costs, finding);
+    let is_of_host = matches!(costs.provenance_of("grid"), Some(Provenance::Host(..)));
+    let is_closed = !is_open(costs, &finding.accesses);
+    let excuse = if is_rare(costs, finding) {
+        Some(RARE)
+    } else if is_beside_open_loop(costs, finding) {
+        Some(" It runs once, beside a loop whose length depends on data.")
+    } else if is_of_host && is_closed && saving.is_some_and(|own| own.most() < UNNOTICED) {
+        Some(" The launch is so small that starting it takes far longer.")
+    } else {
+        None
+    };
+    if let Some(excuse) = excuse.filter(|_| !finding.is_note) {
+        finding.is_note = true;
+        finding.message += excuse;
+    }
+    let Some(saving) = saving.map(|own| at_full_size(costs, own)) else { return };
+    let time = Time { floors: at_full_size(costs, costs.time.floors), ..costs.time.clone() };
+    let bound = time.bound_without(saving);
+    let may_show = match bound {
+        Resource::Fp32 | Resource::Fp64 | Resource::Tensor | Resource::Special => BEHIND_SUMS,
+        _ if time.is_guessed => MAY_SHOW_IF_GUESSED,
+        _ => MAY_SHOW,
+    };
+    let is_slight = saving.most() < may_show * time.floor();
+    finding.is_note |= is_slight && is_closed && time.gain(saving) < LEAST_GAIN * time.floor();
+    if time.gain(saving) < TIE * time.floor() && (!time.is_guessed || is_slight) {
+        finding.message += &format!("{NO_GAIN} on time, which is bound by {bound}.");
+        let percent = (100.0 * saving.most() / time.floor()).round();
+        finding.message.extend((!is_slight).then(|| {
+            format!(" But it takes {percent}% of that time on another unit, which may show.")
+        }));
     }
 }
 

@@ -128,6 +128,7 @@ pub fn supply(
         supplied.push(load(data, target, declared).map_err(fail)?);
         settings.push(Setting {
             name: data.target.place(),
+            member: None,
             is_argument: false,
             is_data: true,
             position: String::new(),

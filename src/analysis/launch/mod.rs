@@ -9,7 +9,7 @@ pub use data::variable_named;
 pub use guess::Guesser;
 
 use crate::lir::{Argument, Kind, Program, Ty, address, pointers};
-use crate::model::{Assignment, GpuFlags, LaunchFlags, Layer, Provenance, Setting, Shape};
+use crate::model::{Assignment, GpuFlags, Kernel, LaunchFlags, Layer, Provenance, Setting, Shape};
 use crate::sim::Launch;
 use crate::target::{Arch, Gpu, Isa};
 use guess::{Draft, Knob};
@@ -54,6 +54,7 @@ pub fn guessed(knob: Knob, launch: &Launch, program: &Program, parameters: &[Str
             Knob::Argument(index) => argument_name(&program.arguments[index], &[]),
             Knob::Block | Knob::Grid => String::new(),
         },
+        member: None,
         is_argument: matches!(knob, Knob::Argument(_)),
         is_data: false,
         value,
@@ -66,6 +67,12 @@ pub fn argument_name(argument: &Argument, parameters: &[String]) -> String {
     let named = parameters.get(argument.parameter).filter(|name| !name.is_empty());
     let parameter = named.cloned().unwrap_or(argument.parameter.to_string());
     argument.offset.map_or(parameter.clone(), |offset| format!("{parameter}+{offset}"))
+}
+
+/// What people call an argument: as `--arg` does, or by the name of its member.
+pub fn shown_name(argument: &Argument, kernel: &Kernel) -> String {
+    let member = kernel.member_at(argument.parameter, argument.offset);
+    member.unwrap_or_else(|| argument_name(argument, &kernel.parameters))
 }
 
 /// The launch that `layers` ask for, the earliest winning, with every value that matters.
@@ -138,6 +145,7 @@ pub fn resolve(
     let mut settings = vec![shape(Knob::Block, block_from), shape(Knob::Grid, grid_from)];
     settings.extend(shared.zip(shared_from).map(|(bytes, provenance)| Setting {
         name: "shared".to_owned(),
+        member: None,
         is_argument: false,
         is_data: false,
         position: String::new(),
@@ -171,6 +179,7 @@ pub fn resolve(
             let (value, provenance) = (map.value.clone(), from.clone());
             settings.push(Setting {
                 name,
+                member: None,
                 is_argument: true,
                 is_data: false,
                 position,

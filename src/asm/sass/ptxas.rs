@@ -28,6 +28,8 @@ pub struct Assembler {
     pub flags: ptxas::Flags,
     /// What `--compiler` names. The tools that lie beside an nvcc are the ones that it would run.
     pub compiler: Option<PathBuf>,
+    /// The ptxas that the compiler brings. Its nvdisasm lies beside it.
+    pub own: Option<PathBuf>,
 }
 
 /// What NVIDIA's tools made of some kernels.
@@ -43,7 +45,11 @@ impl Assembler {
     fn program(&self, name: &str) -> Option<PathBuf> {
         let nvcc = self.compiler.as_ref().filter(|own| own.ends_with("nvcc") && *own != "nvcc");
         let beside = nvcc.and_then(|nvcc| crate::toolchain::find(nvcc.with_file_name(name)));
-        beside.or_else(|| Toolkit::program(name))
+        let own = self.own.as_ref().and_then(|ptxas| match name {
+            "ptxas" => crate::toolchain::find(ptxas),
+            _ => crate::toolchain::find(ptxas.with_file_name(name)),
+        });
+        own.or(beside).or_else(|| Toolkit::program(name))
     }
 
     pub fn run(

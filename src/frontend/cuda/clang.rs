@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::host::HostPass;
 use super::preamble::Preamble;
 use super::precompiled::Precompiled;
-use super::{Memory, Unit};
+use super::{Memory, Unit, torch};
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::{Diagnostic, Failure, Level};
 use crate::base::text;
@@ -51,6 +51,7 @@ fn command(
     command.arg(format!("--offload-arch={}", unit.arch));
     command.args(["-gline-tables-only", "-fno-caret-diagnostics", "-fno-color-diagnostics"]);
     command.arg("-fno-crash-diagnostics");
+
     // nvcc lets these pass.
     command.args([
         "-Wno-invalid-utf8",
@@ -68,13 +69,12 @@ fn command(
         (Vendor::Amd, Some(_)) => (Vec::new(), "with_rocm.h"),
     };
     command.args(folders.iter().flat_map(|folder| ["-isystem".as_ref(), folder.as_os_str()]));
-    command.arg("-idirafter").arg(unit.prelude.join("libraries"));
     let forced = [builtin.join("ptxwatch").join(prelude)]
         .into_iter()
         .chain(unit.is_hip.then(|| "hip/hip_runtime.h".into()));
     command.args(forced.flat_map(|header| ["-include".into(), header]));
-    command.args(&input.flags).args(&unit.project.standard);
-    command.args(unit.request.options.preprocessor_flags(&unit.project.flags));
+    command.args(&input.flags).args(unit.standard());
+    command.args(unit.request.options.preprocessor_flags(&unit.project_flags()));
     command
 }
 
@@ -89,10 +89,36 @@ pub fn host_pass(
     let input = unit.input(Tool::Clang, &file)?;
     let mut command = command(clang, unit, &input, toolkit);
     command.verbatim(flags).arg("-include").arg(unit.prelude.join("builtin/ptxwatch/host_pass.h"));
-    command
-        .args(["--cuda-host-only", "-O2", "-w", "-emit-llvm", "-S", "-o", "-"])
-        .input(&input.path);
-    Ok(HostPass { clang: command, file })
+    command.args(["--cuda-host-only", "-O2", "-w"]);
+    Ok(HostPass { precompiled: of_torch(&command, unit), clang: command, input: input.path, file })
+}
+
+/// PyTorch's headers take far longer than all else, and are the same for every extension.
+fn of_torch(command: &Invocation, unit: &Unit<'_>) -> Option<Precompiled> {
+    unit.torch()?;
+    let directives = vec![(1, "#include <torch/extension.h>".to_owned())];
+    let preamble = Preamble { bytes: 0, directives };
+    Precompiled::new(
+        &command.without_folders_of_headers(),
+        &unit.prelude.join("torch.cu"),
+        preamble,
+    )
+}
+
+/// The headers that the file includes and that are nowhere, as far as the preprocessor can tell.
+pub fn missing_headers(unit: &Unit<'_>, cancel: &Cancel) -> Vec<String> {
+    let (file, rule) = (&unit.request.file, unit.scratch.join("missing.d"));
+    let Some((clang, input)) = Clang::find().zip(unit.input(Tool::Clang, file).ok()) else {
+        return Vec::new();
+    };
+    let toolkit =
+        unit.arch.vendor().pick(Toolkit::find().and_then(|own| own.headers()), rocm::find());
+    let mut command = command(&clang, unit, &input, toolkit.as_deref());
+    command.args(["--cuda-device-only", "-w", "-M", "-MG", "-MF"]).arg(&rule);
+    let listed = process::run(command.input(&input.path), file, cancel)
+        .map(|_| process::prerequisites(&rule));
+    let missing = listed.into_iter().flatten().filter(|own| !own.exists());
+    missing.map(|own| own.to_string_lossy().into_owned()).collect()
 }
 
 pub fn translate(
@@ -120,7 +146,8 @@ pub fn translate(
     // The top of a file that includes the user's is not worth precompiling.
     let source = if input.path == *file { unit.source } else { &[] };
     let flags = crate::toolchain::ptxas::Flags::default().take(&options.flags);
-    let remapped = remapping(unit.edited, unit.scratch)?;
+    let edited = &unit.mender.edited;
+    let remapped = remapping(edited, unit.scratch)?;
     let compile = |headers: Headers| {
         let mut command = command(clang, unit, &input, folder_of(headers));
         command.args([
@@ -135,11 +162,15 @@ pub fn translate(
             command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(libdevice);
         }
         command.verbatim(&flags);
-        let precompiled = Precompiled::new(&command, file, Preamble::of(source))
-            .filter(|_| unit.edited.len() < 2);
+        let of_torch = of_torch(&command, unit).inspect(|own| own.ensure(cancel));
+        let precompiled = of_torch.or_else(|| {
+            Precompiled::new(&command, file, Preamble::of(source))
+                .filter(|_| edited.len() < 2 && unit.mender.is_host_whole())
+        });
         let run = |mut command: Invocation| {
             command
                 .args(&remapped)
+                .args((!unit.mender.is_host_whole()).then_some("-ferror-limit=0"))
                 .args(["-emit-llvm", "-c", "-MMD", "-MF"])
                 .arg(&rule)
                 .arg("-o")
@@ -154,7 +185,7 @@ pub fn translate(
         // Where the top of the file ends was read before clang read the rest.
         if manifest.is_some()
             && !source.is_empty()
-            && unit.edited.is_empty()
+            && edited.is_empty()
             && !text::read_bytes(file).is_ok_and(|now| now == source)
         {
             return Err(Failure::of_file(file, "it changed while it was being compiled"));
@@ -172,13 +203,26 @@ pub fn translate(
             return Err(Failure::of_file(file, format!("--headers toolkit: {hint}")));
         }
         (Some(headers), _) => compile(headers)?,
+        (None, false) if unit.torch().is_some() => {
+            return Err(Failure::of_file(
+                file,
+                format!("PyTorch's headers need the vendor's: {hint}"),
+            ));
+        }
         (None, false) => {
             compile(Headers::Builtin).map_err(|failure| with_toolkit_hint(failure, vendor, hint))?
         }
-        (None, true) if memory.needs_toolkit == Some(vendor) => compile(Headers::Toolkit)?,
+        (None, true) if memory.needs_toolkit == Some(vendor) || unit.torch().is_some() => {
+            compile(Headers::Toolkit)?
+        }
         (None, true) => compile(Headers::Builtin).or_else(|failure| {
             // A plain mistake should show without waiting for a second, slower compile.
-            if cancel.is_set() || !failure.0.iter().any(lacks_declaration) {
+            let lacks_other =
+                |own: &Diagnostic| own.missing_header().is_some_and(torch::has_header);
+            if cancel.is_set()
+                || !failure.0.iter().any(lacks_declaration)
+                || failure.0.iter().any(lacks_other)
+            {
                 return Err(failure);
             }
             compile(Headers::Toolkit)
@@ -216,6 +260,27 @@ fn lacks_toolkit_header(diagnostic: &Diagnostic) -> bool {
     diagnostic
         .missing_header()
         .is_some_and(|name| TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start)))
+}
+
+/// Whether a toolkit would have a header that is missing. Projects have their `cuda_utils.h` too.
+pub fn is_of_toolkit(name: &str) -> bool {
+    const OWN: [&str; 4] = ["cuda_fp", "cuda_pipeline", "cuda_awbarrier", "cuda_occupancy"];
+    let mut starts = TOOLKIT_HEADERS.iter().filter(|&&own| own != "cuda_").chain(&OWN);
+    starts.any(|start| name.starts_with(start)) && Toolkit::find().is_none()
+}
+
+/// Whether it is of a name that some header or library would have declared.
+pub fn lacks_name(diagnostic: &Diagnostic) -> bool {
+    const WORDS: [&str; 7] = [
+        "undeclared",
+        "unknown type",
+        "no member named",
+        "no template named",
+        "no type named",
+        "is undefined",
+        "no matching function",
+    ];
+    WORDS.iter().any(|words| diagnostic.message.contains(words))
 }
 
 /// Whether other headers might mend this, as they cannot a slip of syntax.

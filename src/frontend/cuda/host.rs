@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
+use super::precompiled::Precompiled;
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::Span;
 use crate::base::names;
@@ -20,13 +21,28 @@ const STUB: &str = "__device_stub__";
 /// The command that compiles the host's side, to be run apart from the path from save to screen.
 pub struct HostPass {
     pub(super) clang: Invocation,
+    pub(super) precompiled: Option<Precompiled>,
+    pub(super) input: PathBuf,
     pub(super) file: PathBuf,
 }
 
 impl HostPass {
     /// Host code that doesn't compile shows no launches, and the launch stays a labelled guess.
     pub fn launches(&self, cancel: &Cancel) -> Vec<HostLaunch> {
-        let printed = process::run(&self.clang, &self.file, cancel);
+        let run = |mut clang: Invocation| {
+            process::run(
+                clang.args(["-emit-llvm", "-S", "-o", "-"]).input(&self.input),
+                &self.file,
+                cancel,
+            )
+        };
+        let printed = match &self.precompiled {
+            Some(headers) => {
+                headers.ensure(cancel);
+                headers.compile(self.clang.clone(), cancel, run).0
+            }
+            None => run(self.clang.clone()),
+        };
         printed.map_or(Vec::new(), |printed| read(&printed.output, &self.file))
     }
 }

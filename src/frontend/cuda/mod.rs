@@ -4,27 +4,34 @@ mod clang;
 mod database;
 mod flags;
 pub mod host;
+mod host_code;
+mod mending;
 mod nvcc;
 mod preamble;
 pub mod precompiled;
 mod prelude;
+mod search;
 pub mod templates;
+mod torch;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub use database::DATABASE_NAME;
+pub use mending::Found;
 
 use super::input::CompilerInput;
 use super::language::has_extension;
-use super::{Kind, Language, Source, Translated};
-use crate::base::diagnostic::Failure;
-use crate::model::{Dialect, Edited, Request};
+use super::{Kind, Language, Memory, Source, Translated};
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::{Diagnostic, Failure};
+use crate::model::{Dialect, Request};
 use crate::target::{Arch, Vendor};
 use crate::toolchain::clang::Clang;
 use crate::toolchain::toolkit::Toolkit;
 use crate::toolchain::{self, Tool};
 use flags::Project;
+use mending::Mender;
 
 pub const CUDA: Language = Language {
     extensions: &["cu", "cuh"],
@@ -45,37 +52,72 @@ pub const HIP: Language = Language {
     ..CUDA
 };
 
+/// Leaving out a function breaks its callers, and those their own.
+const MOST_ROUNDS: usize = 12;
+
 /// What both compilers are given.
 struct Unit<'a> {
     request: &'a Request,
     arch: Arch,
     is_hip: bool,
-    project: Project,
+    project: &'a Project,
+    mender: Mender<'a>,
     /// Code that follows the user's, to instantiate templates.
     instances: String,
     /// The bytes of the user's file.
     source: &'a [u8],
-    /// Nothing, or that file and then some of its headers.
-    edited: &'a [Edited],
     prelude: PathBuf,
     scratch: &'a Path,
 }
 
 impl Unit<'_> {
+    fn standard(&self) -> Option<&str> {
+        self.project.standard.as_deref().or(self.torch().map(|_| torch::STANDARD))
+    }
+
+    fn torch(&self) -> Option<&torch::Torch> {
+        self.mender.found.torch.as_ref()
+    }
+
+    /// Those of the build database, and of what has been found without one.
+    fn project_flags(&self) -> Vec<OsString> {
+        let real = self.torch().into_iter().flat_map(|own| &own.libraries);
+        let libraries = real.cloned().chain([self.prelude.join("libraries")]);
+        let libraries = libraries.flat_map(|folder| ["-idirafter".into(), folder.into()]);
+        self.project.flags.iter().cloned().chain(libraries).chain(self.mender.flags()).collect()
+    }
+
+    /// Changes what is compiled so as to get past `failure`. Returns whether it could.
+    fn mend(&mut self, failure: &Failure, cancel: &Cancel) -> Result<bool, Failure> {
+        let Some(first) = failure.0.iter().find_map(Diagnostic::missing_header) else {
+            let toolkit = Toolkit::find().map(|own| own.root);
+            let torch = self.mender.found.torch.clone();
+            let is_users = |file: &Path| {
+                let others = toolkit.iter().chain(torch.iter().flat_map(torch::Torch::folders));
+                let is_system = ["/usr/include", "/usr/lib", "/usr/bin"]
+                    .iter()
+                    .any(|own| file.starts_with(own));
+                !is_system && !others.chain([&self.prelude]).any(|own| file.starts_with(own))
+            };
+            return Ok(self.mender.try_other_halves(failure)
+                || self.mender.leave_out(failure, self.source, is_users));
+        };
+        // The preprocessor alone lists the rest far sooner than a compiler would come to each.
+        let (mut names, mut is_mended) = (vec![first.to_owned()], false);
+        for _ in 0..MOST_ROUNDS {
+            names.extend(clang::missing_headers(self, cancel));
+            if !self.mender.supply(&std::mem::take(&mut names), cancel)? {
+                break;
+            }
+            is_mended = true;
+        }
+        Ok(is_mended)
+    }
+
     /// `file` is some spelling of the user's.
     fn input(&self, tool: Tool, file: &Path) -> Result<CompilerInput, Failure> {
         CompilerInput::new(tool, file, &self.instances, self.scratch)
     }
-}
-
-/// What a front end keeps from one save to the next.
-#[derive(Default)]
-pub struct Memory {
-    /// The vendor whose own headers the file last needed.
-    needs_toolkit: Option<Vendor>,
-    pub project_flags: Vec<OsString>,
-    /// The databases and response files that gave those, or would if they were there.
-    pub project_files: Vec<PathBuf>,
 }
 
 enum Compiler {
@@ -116,7 +158,7 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
     let prelude = prelude::install(scratch).map_err(|cause| {
         Failure::of_file(file, format!("cannot write the built-in headers: {cause}"))
     })?;
-    let unit = Unit {
+    let mut unit = Unit {
         request,
         arch: options.arch.or(project.arch).unwrap_or(
             if is_hip && !matches!(compiler, Compiler::Nvcc(_)) {
@@ -127,15 +169,15 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
             .default_arch(),
         ),
         is_hip,
-        project,
+        project: &project,
+        mender: Mender::new(request, memory.found_for(file), edited, scratch),
         instances: templates::instantiating(&options.instantiate),
         source: bytes,
-        edited,
         prelude,
         scratch,
     };
-    let translated = match &compiler {
-        Compiler::Clang(compiler) => clang::translate(compiler, &unit, memory, cancel, warm)
+    let mut compile = |unit: &Unit<'_>| match &compiler {
+        Compiler::Clang(compiler) => clang::translate(compiler, unit, memory, cancel, warm)
             .or_else(|failure| {
                 let is_free_to_choose = unit.arch.vendor() == Vendor::Nvidia
                     && options.compiler.is_none()
@@ -144,12 +186,30 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
                 match Toolkit::program("nvcc")
                     .filter(|_| is_free_to_choose && clang::is_beyond_clang(&failure))
                 {
-                    Some(nvcc) => nvcc::translate(&nvcc, &unit, cancel),
+                    Some(nvcc) => nvcc::translate(&nvcc, unit, cancel),
                     None => Err(failure),
                 }
             }),
-        Compiler::Nvcc(compiler) => nvcc::translate(compiler, &unit, cancel),
+        Compiler::Nvcc(compiler) => nvcc::translate(compiler, unit, cancel),
     };
+    let (mut translated, mut lacking) = (compile(&unit), None);
+    for _ in 0..MOST_ROUNDS {
+        let Some(failure) = translated.as_ref().err().filter(|_| !cancel.is_set()) else { break };
+        if !unit.mend(failure, cancel)? {
+            break;
+        }
+        // A header that the device needs is the cause of all that follows.
+        lacking = lacking.or(unit.mender.lack(failure));
+        translated = compile(&unit);
+    }
+    memory.project_flags.extend(unit.mender.flags());
+    memory.found = (file.clone(), unit.mender.found.clone());
+    let mut translated = translated.map_err(|failure| lacking.unwrap_or(failure));
+    if let Ok(translated) = &mut translated {
+        translated.warnings.extend(unit.mender.told());
+        translated.host.take_if(|_| !unit.mender.is_host_whole());
+        translated.is_slow_to_build = unit.torch().is_some();
+    }
     // Flags that were left out may be why it failed.
     let Project { files, warnings, ptxas, .. } = unit.project;
     let mut translated =
@@ -157,7 +217,7 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
     translated.headers.retain(|header| !header.starts_with(&unit.prelude));
     translated.headers.sort();
     translated.headers.dedup();
-    translated.warnings.extend(warnings);
-    translated.headers.extend(files);
-    Ok(Translated { arch: Some(unit.arch), ptxas, ..translated })
+    translated.warnings.extend_from_slice(warnings);
+    translated.headers.extend_from_slice(files);
+    Ok(Translated { arch: Some(unit.arch), ptxas: ptxas.clone(), ..translated })
 }

@@ -66,19 +66,19 @@ fn invocation(
         nvcc.current_dir(unit.scratch);
     }
     nvcc.args(["-x", "cu", "-ptx", "-Wno-deprecated-gpu-targets"]);
-    nvcc.arg(format!("-arch={}", unit.arch)).args(&unit.project.standard);
+    nvcc.arg(format!("-arch={}", unit.arch)).args(unit.standard());
+    nvcc.args(unit.torch().map(|_| "--expt-relaxed-constexpr"));
     // A debug build has its lines already, and nvcc warns if asked twice.
     if !options.flags.iter().any(|flag| flag == "-G" || flag == "--device-debug") {
         nvcc.arg("-lineinfo");
     }
 
-    let input = match unit.edited {
+    let input = match &unit.mender.edited[..] {
         [] => unit.input(Tool::Nvcc, &absolute(file).map_err(fail)?)?,
         edited => input::copied(edited, &unit.instances, unit.scratch)?,
     };
     let mut flags = input.flags;
     let mut add = |flag: &str, value: OsString| flags.extend([flag.into(), value]);
-    add("-idirafter", unit.prelude.join("libraries").into());
     if unit.is_hip {
         add("-isystem", unit.prelude.join("hip").into());
         nvcc.args(["-include", "hip/hip_runtime.h"]);
@@ -93,7 +93,7 @@ fn invocation(
     };
     given.includes = options.includes.iter().flat_map(folders).flat_map(absolute).collect();
     given.defines = options.defines.iter().flat_map(|list| macros_of_nvcc(list)).collect();
-    flags.extend(given.preprocessor_flags(&unit.project.flags));
+    flags.extend(given.preprocessor_flags(&unit.project_flags()));
     nvcc.preprocessor_flags(&unit.scratch.join("flags"), &flags).map_err(fail)?;
     nvcc.verbatim(&options.flags).arg("-o").arg(ptx).input(&input.path);
     Ok(nvcc)

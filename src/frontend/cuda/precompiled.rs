@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::preamble::Preamble;
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::{Failure, Level};
-use crate::base::{cache, text};
+use crate::base::{cache, progress, text};
 use crate::toolchain::process::{self, Printed};
 use crate::toolchain::{Invocation, Tool};
 
@@ -57,7 +57,10 @@ fn stamp<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> u64 {
 
 impl Precompiled {
     pub fn new(clang: &Invocation, file: &Path, preamble: Preamble) -> Option<Precompiled> {
-        let (file, here) = (std::path::absolute(file).ok()?, std::env::current_dir().ok()?);
+        let file = std::path::absolute(file).ok()?;
+        // One that stands for no part of the file is the same in every folder.
+        let is_shared = preamble.bytes == 0 && !preamble.directives.is_empty();
+        let here = Some(std::env::current_dir().ok()?).filter(|_| !is_shared);
         let key = cache::hash((
             clang,
             &file,
@@ -94,6 +97,15 @@ impl Precompiled {
             cache::remove(&self.entry);
         }
         (run(clang), None)
+    }
+
+    /// Builds it now, if it is not there, for headers that take too long to be read twice.
+    pub fn ensure(&self, cancel: &Cancel) {
+        if self.fresh_manifest().is_none() {
+            let _waiting = progress::begin("precompiling PyTorch, once");
+            // The compile that follows meets the same trouble, and reports it.
+            let _ = self.build(&[], cancel);
+        }
     }
 
     fn fresh_manifest(&self) -> Option<Manifest> {

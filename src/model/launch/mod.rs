@@ -14,6 +14,7 @@ pub use data::{Class, Data, Element, MOST_BUFFER_BYTES, Source, TensorBox};
 pub use flags::{LaunchFlags, Shape};
 pub use gpu::GpuFlags;
 
+use super::Kernel;
 use crate::base::diagnostic::Span;
 
 /// Where a value of the launch comes from.
@@ -28,6 +29,8 @@ pub enum Provenance {
     Profile(usize),
     /// With the number of different launches that the host code has.
     Host(Span, usize),
+    /// The same of a script that was run.
+    Script(Span, usize),
     Guess,
 }
 
@@ -40,8 +43,10 @@ impl fmt::Display for Provenance {
             Provenance::Required => f.write_str("required by the kernel"),
             Provenance::Profile(1) => f.write_str("from the profile"),
             Provenance::Profile(count) => write!(f, "from the profile, one of {count} launches"),
-            Provenance::Host(span, 1) => write!(f, "from {}", span.short()),
-            Provenance::Host(span, count) => {
+            Provenance::Host(span, 1) | Provenance::Script(span, 1) => {
+                write!(f, "from {}", span.short())
+            }
+            Provenance::Host(span, count) | Provenance::Script(span, count) => {
                 write!(f, "from {}, one of {count} launches", span.short())
             }
             Provenance::Guess => f.write_str("a guess"),
@@ -59,6 +64,8 @@ pub struct Setting {
     pub is_data: bool,
     /// An argument's name by position, as `2` or `2+8`.
     pub position: String,
+    /// What is shown for `name`, if that is of a struct's member whose own is known.
+    pub member: Option<String>,
     pub value: String,
     pub provenance: Provenance,
 }
@@ -82,6 +89,22 @@ impl Setting {
         !self.is_argument && !self.is_data && self.name == name
     }
 
+    pub fn name_member(&mut self, kernel: &Kernel) {
+        let place = self.position.split_once('+').unwrap_or((&self.position, "0"));
+        let place = place.0.parse().ok().zip(place.1.parse().ok());
+        self.member =
+            place.and_then(|(parameter, offset)| kernel.member_at(parameter, Some(offset)));
+    }
+
+    /// The sizes of a script's buffers would crowd out the rest of its launch.
+    pub fn is_of_note(&self) -> bool {
+        !(self.is_data && matches!(self.provenance, Provenance::Script(..)))
+    }
+
+    pub fn label(&self) -> &str {
+        self.member.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn as_flag(&self) -> String {
         let Setting { name, value, .. } = self;
         let word = format!("{name}={value}");
@@ -97,13 +120,15 @@ impl Setting {
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_position = self.name.starts_with(|c: char| c.is_ascii_digit());
+        let is_position = self.label().starts_with(|c: char| c.is_ascii_digit());
         let prefix = if is_position { "arg " } else { "" };
         let between = if self.is_argument || self.is_data { "=" } else { " " };
-        write!(f, "{prefix}{}{between}{}", self.name, self.value)?;
+        write!(f, "{prefix}{}{between}{}", self.label(), self.value)?;
         match &self.provenance {
             Provenance::Guess => f.write_str(" (guess)"),
             Provenance::Host(..) | Provenance::Profile(2..) => write!(f, " ({})", self.provenance),
+            // All its values are of one call.
+            Provenance::Script(..) if self.is_flag("grid") => write!(f, " ({})", self.provenance),
             _ => Ok(()),
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Adviser, Patient};
+use crate::base::text::figure;
 use crate::model::{Build, Costs, Edit, LaunchFlags, Provenance, Range, Setting, Space, TIE};
 use crate::pipeline::Compiled;
 
@@ -13,6 +14,10 @@ const COSTING: u64 = 10_000;
 pub fn traffic(costs: &Costs, space: Space) -> Range {
     let own = costs.by_kind.iter().filter(|total| total.space == space);
     own.fold(Range::default(), |sum, total| sum + total.cost)
+}
+
+pub fn requests(costs: &Costs, space: Space) -> u64 {
+    costs.by_kind.iter().filter(|total| total.space == space).map(|total| total.requests).sum()
 }
 
 fn faults(costs: &Costs) -> usize {
@@ -47,6 +52,11 @@ pub fn harm(before: &Costs, after: &Costs, may_crowd: bool) -> Option<String> {
 pub fn describe(before: &Costs, after: &Costs) -> String {
     let moved = SPACES.into_iter().filter_map(|space| {
         let [old, new] = [before, after].map(|own| own.per_warp(traffic(own, space)).to_string());
+        let [asked, asks] =
+            [before, after].map(|own| figure(requests(own, space) as f64 / own.warps_total as f64));
+        if old == new && asked != asks {
+            return Some(format!("{space} {asked} → {asks} requests a {}", before.warp()));
+        }
         let unit = before.by_kind.iter().chain(&after.by_kind).find(|own| own.space == space)?.unit;
         (old != new).then(|| format!("{space} {old} → {new} {unit} a {}", before.warp()))
     });

@@ -6,6 +6,7 @@
 mod causes;
 mod diff;
 mod effect;
+mod hints;
 mod patches;
 mod second_opinion;
 
@@ -109,7 +110,11 @@ impl<'a> Adviser<'a> {
                 return self.depth >= Depth::Causes && self.confirm_read_only(patient, finding);
             }
             self.is_spent = false;
-            if self.depth >= Depth::Causes && !finding.is_note {
+            if let (Lead::Multiples(units), true) =
+                (finding.lead.clone(), self.depth >= Depth::Causes)
+            {
+                self.find_hint(patient, finding, &units);
+            } else if self.depth >= Depth::Causes && !finding.is_note {
                 let cause = self.find_cause(patient, finding);
                 if self.depth >= Depth::Patches {
                     self.find_patch(patient, finding, cause.as_deref());

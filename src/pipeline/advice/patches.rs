@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::causes::{no_alias_promise, unaliased};
-use super::effect::{self, traffic};
+use super::effect::{self, requests, traffic};
 use super::{Adviser, Patient};
 use crate::analysis::edits::{self, Code, Signature};
 use crate::analysis::findings::{describe_layout, listed};
@@ -20,15 +20,15 @@ const MOST_TRIALS: usize = 4;
 const NO_USE: &str = "lowers no cost";
 
 #[derive(Default)]
-struct Candidate {
-    edits: Vec<Edit>,
+pub struct Candidate {
+    pub edits: Vec<Edit>,
     /// What takes the place of the finding's fix.
-    words: Option<String>,
-    promise: Option<String>,
-    layout: Option<(String, Layout)>,
+    pub words: Option<String>,
+    pub promise: Option<String>,
+    pub layout: Option<(String, Layout)>,
 }
 
-enum Refusal {
+pub enum Refusal {
     /// It did not compile, say, of which the user need not hear.
     Silent,
     /// What it does to the costs.
@@ -111,7 +111,7 @@ impl Adviser<'_> {
         }
     }
 
-    fn check(
+    pub(super) fn check(
         &mut self,
         patient: Patient<'_>,
         finding: &Finding,
@@ -141,7 +141,14 @@ impl Adviser<'_> {
             let own =
                 finding.accesses.iter().map(|&id| before.accesses[id].total().low).sum::<f64>();
             // A tenth of the finding's cost is more than two samples of one launch differ by.
-            if traffic(before, space).low - traffic(&after, space).low < own / 10.0 {
+            let is_lower = match finding.lead {
+                Lead::Multiples(_) => {
+                    let own = finding.accesses.iter().map(|&id| before.accesses[id].requests);
+                    requests(&after, space) + own.sum::<u64>() / 4 <= requests(before, space)
+                }
+                _ => traffic(before, space).low - traffic(&after, space).low >= own / 10.0,
+            };
+            if !is_lower {
                 return Err(Refusal::Worse(NO_USE.to_owned()));
             } else if let Some(harm) = effect::harm(before, &after, is_of_bounds) {
                 return Err(Refusal::Worse(harm));

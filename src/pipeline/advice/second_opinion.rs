@@ -43,6 +43,7 @@ impl Adviser<'_> {
         if is_asked_for
             || self.main.language.kind != Kind::Cuda
             || build.is_by_nvcc()
+            || self.main.is_slow_to_build
             || build.arch.vendor() != Vendor::Nvidia
             || !findings.iter().any(is_open)
             || Toolkit::program("nvcc").is_none()

@@ -44,6 +44,12 @@ pub struct Flags {
     /// The libLLVM to lower with [default: the Rust toolchain's]
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,
+    /// Let a Python script run, with all your rights, to capture its launches
+    #[arg(long)]
+    run: bool,
+    /// The Python that runs a script, and that has PyTorch's headers [default: python3]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::CommandName)]
+    python: Option<PathBuf>,
     /// The file's language [default: by its extension]
     #[arg(long, value_parser = languages())]
     lang: Option<String>,
@@ -59,7 +65,7 @@ pub struct Flags {
     /// A macro to define
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
-    /// Further flags for the front end and ptxas
+    /// Further flags for the front end and ptxas, or a script's own arguments
     #[arg(last = true, value_name = "FLAGS")]
     flags: Vec<String>,
 }
@@ -95,6 +101,8 @@ impl From<Flags> for Options {
             passes: flags.passes,
             compiler: flags.compiler,
             llvm: flags.llvm,
+            may_run: flags.run,
+            python: flags.python,
             lang: flags.lang,
             instantiate: flags.instantiate,
             headers: flags.headers,

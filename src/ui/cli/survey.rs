@@ -1,14 +1,16 @@
 //! Inspects files and folders to the end, on all cores, for `report` and `check`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::analysis::measure::Effort;
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::Failure;
+use crate::base::progress;
 use crate::frontend::Language;
 use crate::model::{LaunchFlags, Options, Request, Variant};
 use crate::pipeline::{Adviser, Depth, Inspector, Order, Products, Progress};
@@ -43,6 +45,18 @@ fn progress_bar(is_shown: bool, length: usize, noun: &str) -> ProgressBar {
     bar.with_style(style.expect("the template is valid"))
 }
 
+/// Names a slow step on a terminal, for as long as it lasts.
+fn spinner(is_shown: bool) -> ProgressBar {
+    let step = |_: &ProgressState, out: &mut dyn std::fmt::Write| {
+        let _ = out.write_str(progress::current().unwrap_or_default());
+    };
+    let style = ProgressStyle::with_template("{step}").expect("the template is valid");
+    let bar = if is_shown { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+    bar.set_style(style.with_key("step", step));
+    bar.enable_steady_tick(Duration::from_millis(250));
+    bar
+}
+
 /// The files that could be inspected, and whether that is all of them. The rest are complained of.
 /// With a `baseline`, each is costed as it was there too.
 pub fn run(
@@ -55,6 +69,7 @@ pub fn run(
     let files = Vec::from_iter(paths.iter().flat_map(|path| files_of(path)));
     let of_files = progress_bar(files.len() > 1, files.len(), "files");
     let of_warps = progress_bar(files.len() == 1 && options.all_warps, 0, "warps");
+    let of_steps = spinner(files.len() == 1 && !options.all_warps);
     let inspect_file = |inspector: &mut Inspector, file: Result<PathBuf, Failure>| {
         let report = file.and_then(|file| {
             let (request, cancel) = (Request { file, options: options.clone() }, Cancel::default());
@@ -68,7 +83,7 @@ pub fn run(
     };
     let outcomes: Vec<_> =
         files.into_par_iter().map_init(Inspector::default, inspect_file).collect();
-    [of_files, of_warps].iter().for_each(ProgressBar::finish_and_clear);
+    [of_files, of_warps, of_steps].iter().for_each(ProgressBar::finish_and_clear);
     for outcome in &outcomes {
         match outcome {
             Ok(report) => super::warn(&report.build.warnings),

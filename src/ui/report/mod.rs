@@ -90,7 +90,8 @@ impl KernelReport {
     fn launch(&self) -> String {
         let costs = &self.costs;
         let code = (costs.isa != Isa::Amdgcn).then(|| format!("counted in {}", costs.isa));
-        let settings = costs.settings.iter().map(ToString::to_string);
+        let settings =
+            costs.settings.iter().filter(|own| own.is_of_note()).map(ToString::to_string);
         Vec::from_iter(settings.chain([costs.coverage()]).chain(code)).join(" · ")
     }
 

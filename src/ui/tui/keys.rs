@@ -84,7 +84,7 @@ pub const COMMANDS: &[(&str, &[Command])] = &[
     ("mark the address's origins", &[("origins", "o", ToggleOrigins)]),
     ("diff two builds", &[("diff", "d", Diff)]),
     ("pin this build", &[("pin", "P", Pin)]),
-    ("stock or vectorized", &[("pipeline", "v", TogglePipeline)]),
+    ("pipeline, or Triton's IR", &[("pipeline", "v", TogglePipeline)]),
     ("next, previous chip", &[("next-chip", "a", Chip(1)), ("previous-chip", "A", Chip(-1))]),
     ("clang or nvcc", &[("compiler", "c", SwitchCompiler)]),
     ("show or hide the SASS", &[("sass", "s", ToggleSass)]),

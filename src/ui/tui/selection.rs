@@ -114,7 +114,13 @@ impl Marks {
                 let shown = self.spans.iter().filter(|span| Some(&*span.file) == file);
                 shown.map(|span| span.line).collect()
             }
-            CodeLevel::Ir => self.ir.clone(),
+            // A line of Triton's assembly is linked to both kinds of IR.
+            CodeLevel::Ir => {
+                let scope = subject.scope(level).filter(|_| subject.has_gpu_ir());
+                let is_shown =
+                    |line: &u32| scope.is_none_or(|all| all.iter().any(|own| own.contains(line)));
+                self.ir.iter().copied().filter(is_shown).collect()
+            }
             CodeLevel::Asm => self.asm.clone(),
             CodeLevel::Sass if !self.sass.is_empty() => self.sass.clone(),
             CodeLevel::Sass => {

@@ -34,6 +34,8 @@ pub struct Subject {
     wanted_kernel: Option<String>,
     /// Whether listings are shown whole, with their directives and the other kernels.
     shows_noise: bool,
+    /// Whether a Triton kernel's IR is shown as LLVM's, and not as Triton's own.
+    prefers_llvm_ir: bool,
     index: Index,
     /// For each level, of the lines that are shown.
     links: [OnceCell<Links>; 4],
@@ -50,6 +52,7 @@ impl Subject {
             kernel: 0,
             wanted_kernel: request.and_then(|request| request.options.kernel.clone()),
             shows_noise: false,
+            prefers_llvm_ir: false,
             index: Index::default(),
             links: Default::default(),
         }
@@ -84,6 +87,18 @@ impl Subject {
 
     pub fn toggle_noise(&mut self) {
         (self.shows_noise, self.links) = (!self.shows_noise, Default::default());
+    }
+
+    pub fn toggle_ir(&mut self) {
+        (self.prefers_llvm_ir, self.links) = (!self.prefers_llvm_ir, Default::default());
+    }
+
+    pub fn has_gpu_ir(&self) -> bool {
+        self.kernel().is_some_and(|kernel| !kernel.gpu_ir_lines.is_empty())
+    }
+
+    pub fn shows_gpu_ir(&self) -> bool {
+        self.has_gpu_ir() && !self.prefers_llvm_ir
     }
 
     /// Returns whether a build is pinned now.
@@ -252,6 +267,7 @@ impl Subject {
         }
         let kernel = self.kernel().filter(|_| !self.shows_noise)?;
         match level {
+            CodeLevel::Ir if self.shows_gpu_ir() => Some(&kernel.gpu_ir_lines),
             CodeLevel::Ir => Some(&kernel.ir_lines),
             CodeLevel::Asm => Some(&kernel.asm_lines),
             CodeLevel::Source | CodeLevel::Sass => None,

@@ -18,7 +18,7 @@ use crate::ui::tui::overlays::search::Search;
 use crate::ui::tui::overlays::{self, Overlay};
 use crate::ui::tui::panes::{self, Reload};
 use crate::ui::tui::selection::Moment;
-use crate::ui::tui::subject::CodeLevel;
+use crate::ui::tui::subject::{CodeLevel, Subject};
 
 const SIDEWAYS_STEP: i64 = 8;
 const WHEEL_STEP: i64 = 3;
@@ -288,7 +288,9 @@ impl App {
 
     fn toggle_pipeline(&mut self) {
         let Some(build) = self.subject.build() else { return };
-        if build.ir.is_none() {
+        if self.subject.has_gpu_ir() {
+            return self.changing_build(Subject::toggle_ir);
+        } else if build.ir.is_none() {
             return self.notify(format!("{}, so there is nothing to vectorize", build.why_no_ir()));
         }
         if !build.has_twin {

@@ -68,6 +68,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>, notice: Option<
             left.push(Span::styled(fitted(&words, room), theme.ui.poor));
         }
         let mut used: usize = left.iter().skip(1).map(Span::width).sum();
+        let settings = Vec::from_iter(settings.iter().filter(|own| own.is_of_note()));
         for (index, setting) in settings.iter().enumerate() {
             let text = fitted(&format!("{}{setting}", if index > 0 { " · " } else { "" }), room);
             used += text.width();

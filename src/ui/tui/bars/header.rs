@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::two_sided;
 use crate::base::diagnostic::Level;
+use crate::base::progress;
 use crate::base::text::counted;
 use crate::target::Vendor;
 use crate::ui::tui::pair::Role;
@@ -18,8 +19,9 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>, role: &Role) {
     let is_wide = area.width >= 110;
     let mut right = Vec::new();
     if let Some(build) = subject.build() {
-        let serves_both =
-            build.ir.is_some() && !build.has_twin && subject.vendor() == Vendor::Nvidia;
+        let serves_both = build.built_with.contains_key("llvm")
+            && !build.has_twin
+            && subject.vendor() == Vendor::Nvidia;
         let pipeline = if serves_both { subject.pipeline() } else { build.pipeline };
         let compiler = if is_wide {
             &build.compiler
@@ -50,7 +52,11 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>, role: &Role) {
     right.push(match (subject.inspection().is_building, subject.is_stale()) {
         _ if matches!(role, Role::Stranded(_)) => Span::styled("✗ detached ", theme.ui.poor),
         (true, _) => Span::styled(
-            format!("◌ building {:.1} s ", subject.started().elapsed().as_secs_f64()),
+            format!(
+                "◌ {} {:.1} s ",
+                progress::current().unwrap_or("building"),
+                subject.started().elapsed().as_secs_f64()
+            ),
             theme.ui.fair,
         ),
         (false, true) => Span::styled("✗ failed ", theme.ui.poor),

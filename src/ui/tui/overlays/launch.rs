@@ -1,4 +1,5 @@
-//! The launch editor: the flags as one line, and where each value came from.
+//! The launch editor: the flags as one line, over a form with every argument, its type and where its
+//! value came from.
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::Frame;
@@ -9,6 +10,7 @@ use tui_input::backend::crossterm::EventHandler;
 use super::{Overlay, Reply, Room};
 use crate::model::{LaunchFlags, Provenance, Setting};
 use crate::pipeline::flags::parse_launch;
+use crate::ui::tui::document::around;
 use crate::ui::tui::keys::Action;
 use crate::ui::tui::scene::Scene;
 use crate::ui::tui::subject::Subject;
@@ -17,12 +19,96 @@ use crate::ui::tui::widgets::{draw_lines, fitted, popup, prompt};
 pub struct LaunchEditor {
     input: Input,
     error: Option<String>,
+    /// The row whose value the cursor was last put at.
+    chosen: Option<usize>,
+}
+
+struct Row {
+    name: String,
+    ty: String,
+    value: String,
+    origin: String,
+    is_guess: bool,
+    /// What stands before its value in the line.
+    flag: String,
+}
+
+impl Row {
+    fn of(setting: &Setting, ty: &str) -> Row {
+        Row {
+            name: setting.label().to_owned(),
+            ty: ty.to_owned(),
+            value: setting.value.clone(),
+            origin: setting.provenance.to_string(),
+            is_guess: setting.provenance == Provenance::Guess,
+            flag: match (setting.is_argument, setting.is_data) {
+                (true, _) => format!("--arg {}=", setting.name),
+                (_, true) => format!("--data {}=", setting.name),
+                _ => format!("--{} ", setting.name),
+            },
+        }
+    }
+}
+
+/// The grid and the block, then each argument in order, whether or not it has a value.
+fn rows(subject: &Subject) -> Vec<Row> {
+    let Some((kernel, costs)) = subject.kernel().zip(subject.costs()) else { return Vec::new() };
+    let mut places = Vec::new();
+    for (nth, name) in kernel.parameters.iter().enumerate() {
+        let members = kernel.members.iter().filter(|own| own.parameter == nth);
+        let before = places.len();
+        places.extend(members.map(|own| (kernel.name_of(own), own.ty.as_str())));
+        let is_whole = places.len() == before && !name.is_empty();
+        places.extend(
+            is_whole.then(|| (name.clone(), kernel.types.get(nth).map_or("", String::as_str))),
+        );
+    }
+    let has_place = |own: &&Setting| {
+        places.iter().any(|(name, _)| own.label() == name && (own.is_argument || own.is_data))
+    };
+    let (placed, others): (Vec<&Setting>, Vec<&Setting>) =
+        costs.settings.iter().partition(has_place);
+    let mut all = Vec::from_iter(others.into_iter().map(|own| Row::of(own, "")));
+    for (name, ty) in places {
+        let before = all.len();
+        all.extend(placed.iter().filter(|own| own.label() == name).map(|own| Row::of(own, ty)));
+        let is_buffer = ty.contains('*') || ty.starts_with("ptr");
+        all.extend((all.len() == before).then(|| Row {
+            ty: ty.to_owned(),
+            value: String::new(),
+            origin: if is_buffer { "a buffer" } else { "no address rests on it" }.to_owned(),
+            is_guess: false,
+            flag: format!("--arg {name}="),
+            name,
+        }));
+    }
+    all
 }
 
 impl LaunchEditor {
     pub fn new(subject: &Subject) -> LaunchEditor {
         let line = subject.costs().map(|costs| costs.launch_as_flags()).unwrap_or_default();
-        LaunchEditor { input: Input::new(line), error: None }
+        LaunchEditor { input: Input::new(line), error: None, chosen: None }
+    }
+
+    /// Puts the cursor after the value of the next row, whose flag is added if the line lacks it.
+    fn step(&mut self, by: i64, rows: &[Row]) {
+        let mut line = self.input.value().to_owned();
+        // A flag that was added, and given no value, goes again.
+        if let Some(left) = self.chosen.and_then(|own| rows.get(own)) {
+            line = line.strip_suffix(&format!(" {}", left.flag)).unwrap_or(&line).to_owned();
+        }
+        let nth = self.chosen.map_or(0, |own| around(own, by, rows.len().max(1)));
+        let Some(Row { flag, .. }) = rows.get(nth) else { return };
+        let quoted = flag.replacen(' ', " '", 1);
+        let start = line.find(flag).or(line.find(&quoted)).unwrap_or_else(|| {
+            line += &format!(" {flag}");
+            line.len() - flag.len()
+        });
+        let end =
+            line[start + flag.len()..].find(' ').map_or(line.len(), |at| start + flag.len() + at);
+        let cursor = line[..end].chars().count();
+        (self.input, self.chosen) = (Input::new(line).with_cursor(cursor), Some(nth));
     }
 }
 
@@ -50,7 +136,10 @@ fn typed(line: &str, subject: &Subject) -> Result<LaunchFlags, String> {
 
 impl Overlay for LaunchEditor {
     fn key(&mut self, key: KeyEvent, _: Option<Action>, subject: &Subject) -> Reply {
-        if key.code != KeyCode::Enter {
+        if let KeyCode::Up | KeyCode::Down = key.code {
+            self.step(if key.code == KeyCode::Up { -1 } else { 1 }, &rows(subject));
+            return Reply::Stay;
+        } else if key.code != KeyCode::Enter {
             self.input.handle_event(&Event::Key(key));
             return Reply::Stay;
         }
@@ -65,7 +154,7 @@ impl Overlay for LaunchEditor {
 
     fn draw(&mut self, frame: &mut Frame<'_>, room: Room<'_>, scene: Scene<'_>) {
         let (Scene { subject, theme, .. }, area) = (scene, room.panes);
-        let settings = subject.costs().map_or(&[][..], |costs| &costs.settings);
+        let rows = rows(subject);
         let notes = subject.costs().into_iter().flat_map(|costs| {
             [costs.time.details()]
                 .into_iter()
@@ -73,28 +162,33 @@ impl Overlay for LaunchEditor {
                 .chain(costs.checks.iter().map(ToString::to_string))
         });
         let notes = Vec::from_iter(notes);
-        let size = (area.width.min(100), settings.len() + notes.len() + 4);
+        let size = (area.width.min(100), rows.len() + notes.len() + 4);
         let [first, rest] = popup(
             frame,
             area,
             theme,
             "Launch",
-            "enter applies · an empty line resets · esc closes",
+            "↑↓ go to a value · enter applies · an empty line resets · esc closes",
             size,
         );
         let width = usize::from(rest.width);
-        let row = |setting: &Setting| {
-            let style = if setting.provenance == Provenance::Guess {
-                theme.ui.fair
-            } else {
-                theme.ui.faint
-            };
-            let value = fitted(&format!("   {:12} {:12} ", setting.name, setting.value), width);
+        let widest = |cell: fn(&Row) -> &String| {
+            rows.iter().map(|own| cell(own).len()).max().unwrap_or(0).min(32)
+        };
+        let [names, types, values] =
+            [widest(|own| &own.name), widest(|own| &own.ty), widest(|own| &own.value)];
+        let row = |(nth, own): (usize, &Row)| {
+            let mark = if self.chosen == Some(nth) { '›' } else { ' ' };
+            let (name, ty, value) =
+                (fitted(&own.name, names), fitted(&own.ty, types), fitted(&own.value, values));
+            let cells = format!(" {mark} {name:names$}  {ty:types$}  {value:values$}  ");
+            let style = if own.is_guess { theme.ui.fair } else { theme.ui.faint };
             Line::from(vec![
-                Span::raw(value),
-                Span::styled(fitted(&setting.provenance.to_string(), width), style),
+                Span::raw(fitted(&cells, width)),
+                Span::styled(fitted(&own.origin, width), style),
             ])
         };
+        let hidden = (self.chosen.unwrap_or(0) + 2).saturating_sub(rest.height.into());
         let error = Line::styled(
             fitted(&format!("   {}", self.error.as_deref().unwrap_or_default()), width),
             theme.ui.poor,
@@ -110,7 +204,7 @@ impl Overlay for LaunchEditor {
             rest,
             [error]
                 .into_iter()
-                .chain(settings.iter().map(row))
+                .chain(rows.iter().enumerate().skip(hidden).map(row))
                 .chain([Line::default(), alignment])
                 .chain(notes.iter().map(note)),
         );

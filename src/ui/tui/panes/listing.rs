@@ -62,6 +62,7 @@ fn why_no_sass(subject: &Subject) -> Option<String> {
 impl Pane for ListingPane {
     fn name(&self, subject: &Subject) -> &'static str {
         match self.code.level {
+            CodeLevel::Ir if subject.shows_gpu_ir() => "TTGIR",
             CodeLevel::Ir => "LLVM IR",
             CodeLevel::Sass => "SASS",
             _ => subject.isa().name(),

@@ -1,0 +1,198 @@
+//! What is done for a file that doesn't compile as it stands, and whose build we don't know.
+//!
+//! Headers are looked for in PyTorch and in the file's project. One that is nowhere is taken to be
+//! empty, and host code that then fails is left out. Device code is never touched.
+
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use super::search::Folders;
+use super::torch::{self, Torch};
+use super::{clang, host_code};
+use crate::base::cancel::Cancel;
+use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
+use crate::base::text;
+use crate::model::{Edited, Request};
+
+/// What has been found for a file. It holds from one save to the next.
+#[derive(Clone, Default)]
+pub struct Found {
+    pub torch: Option<Torch>,
+    /// Each with the first header that it has given.
+    folders: Vec<(PathBuf, String)>,
+}
+
+pub struct Mender<'a> {
+    request: &'a Request,
+    pub found: Found,
+    /// Empty, or the file and then some of its headers.
+    pub edited: Vec<Edited>,
+    folders: Option<Folders>,
+    /// Where the empty headers are written, and their names.
+    stand_ins: PathBuf,
+    missing: Vec<String>,
+    /// The errors in the host code that has been left out.
+    left_out: Vec<Diagnostic>,
+    has_tried_halves: bool,
+}
+
+impl<'a> Mender<'a> {
+    pub fn new(request: &'a Request, found: Found, edited: &[Edited], scratch: &Path) -> Self {
+        Mender {
+            request,
+            found,
+            edited: edited.to_vec(),
+            folders: None,
+            stand_ins: scratch.join("missing"),
+            missing: Vec::new(),
+            left_out: Vec::new(),
+            has_tried_halves: false,
+        }
+    }
+
+    /// For the preprocessor.
+    pub fn flags(&self) -> Vec<OsString> {
+        let own = self.found.folders.iter().flat_map(|(folder, _)| ["-I".into(), folder.into()]);
+        let empty = (!self.missing.is_empty())
+            .then(|| ["-idirafter".into(), self.stand_ins.clone().into()]);
+        own.chain(self.found.torch.iter().flat_map(Torch::flags))
+            .chain(empty.into_iter().flatten())
+            .collect()
+    }
+
+    /// Without some of the host code, its launches might be read wrongly.
+    pub fn is_host_whole(&self) -> bool {
+        self.left_out.is_empty() && self.missing.is_empty()
+    }
+
+    /// The errors to show if the kernels need a header that was taken to be empty.
+    pub fn lack(&self, failure: &Failure) -> Option<Failure> {
+        let name = self.missing.first()?;
+        let is_named = failure.0.iter().any(|own| own.missing_header() == Some(name));
+        let of_file = || Failure::of_file(&self.request.file, format!("'{name}' file not found"));
+        Some(if is_named { failure.clone() } else { of_file() })
+    }
+
+    /// Finds those that are somewhere. Only if none is are the rest taken to be empty, since a
+    /// folder that is added may change what is included. Returns whether anything is new.
+    pub fn supply(&mut self, names: &[String], cancel: &Cancel) -> Result<bool, Failure> {
+        let mut is_new = false;
+        if let Some(name) =
+            names.iter().find(|own| torch::has_header(own) && self.found.torch.is_none())
+        {
+            (self.found.torch, is_new) = (Some(Torch::find(self.request, name, cancel)?), true);
+        }
+        let folders = self.folders.get_or_insert_with(|| Folders::around(&self.request.file));
+        for name in names.iter().filter(|own| !torch::has_header(own) && !clang::is_of_toolkit(own))
+        {
+            let is_known =
+                |folder: &&PathBuf| self.found.folders.iter().any(|own| own.0 == **folder);
+            if let Some(folder) = folders.holding(name).filter(|own| !is_known(own)) {
+                self.found.folders.push((folder.clone(), name.clone()));
+                is_new = true;
+            }
+        }
+        if is_new || names.iter().any(|own| clang::is_of_toolkit(own)) {
+            return Ok(is_new);
+        }
+        let stays_inside = |name: &&String| {
+            Path::new(name).components().all(|own| matches!(own, Component::Normal(_)))
+        };
+        for name in names.iter().filter(stays_inside) {
+            if !self.missing.contains(name)
+                && crate::base::cache::restore(&self.stand_ins.join(name), b"").is_ok()
+            {
+                self.missing.push(name.clone());
+                is_new = true;
+            }
+        }
+        Ok(is_new)
+    }
+
+    /// Some extensions compile only with PyTorch's macros for halves, and some only without.
+    pub fn try_other_halves(&mut self, failure: &Failure) -> bool {
+        let is_of_halves = |own: &Diagnostic| {
+            let words = own.message.to_lowercase();
+            own.level == Level::Error && (words.contains("half") || words.contains("bfloat16"))
+        };
+        let is_due = !self.has_tried_halves && failure.0.iter().any(is_of_halves);
+        let Some(torch) = self.found.torch.as_mut().filter(|_| is_due) else { return false };
+        (torch.has_strict_halves, self.has_tried_halves) = (!torch.has_strict_halves, true);
+        true
+    }
+
+    fn bytes_of(&mut self, file: &Path, source: &[u8]) -> Option<&mut Vec<u8>> {
+        if self.edited.is_empty() {
+            self.edited.push(Edited { file: self.request.file.clone(), bytes: source.to_vec() });
+        }
+        let real = file.canonicalize().ok()?;
+        let is_it = |own: &Edited| own.file.canonicalize().is_ok_and(|own| own == real);
+        if !self.edited.iter().any(is_it) {
+            self.edited.push(Edited { file: file.to_owned(), bytes: text::read_bytes(file).ok()? });
+        }
+        self.edited.iter_mut().find(|own| is_it(own)).map(|own| &mut own.bytes)
+    }
+
+    /// Leaves out the host code of every error. Returns whether all are of such code. `is_users`
+    /// tells the user's files from those of libraries.
+    pub fn leave_out(
+        &mut self,
+        failure: &Failure,
+        source: &[u8],
+        is_users: impl Fn(&Path) -> bool,
+    ) -> bool {
+        let before = Vec::from_iter(self.edited.iter().map(|own| own.bytes.clone()));
+        let errors = failure.0.chunk_by(|_, next| next.level == Level::Note);
+        let errors = Vec::from_iter(
+            errors.filter(|own| own[0].level == Level::Error && own[0].span.line > 0),
+        );
+        // A slip of syntax is the user's to mend, unless it comes of a name that is not declared.
+        let is_of_names =
+            errors.first().is_some_and(|own| clang::lacks_name(&own[0])) || !self.is_host_whole();
+        for all in errors.iter().filter(|_| is_of_names) {
+            let is_cause = |own: &&Diagnostic| {
+                own.level == Level::Error || own.message.ends_with("requested here")
+            };
+            let Some(Span { file, line, column }) =
+                all.iter().filter(is_cause).map(|own| &own.span).find(|own| is_users(&own.file))
+            else {
+                return false;
+            };
+            if !self
+                .bytes_of(file, source)
+                .is_some_and(|bytes| host_code::leave_out(bytes, *line, *column))
+            {
+                return false;
+            }
+            self.left_out
+                .push(Diagnostic { span: Span::new(file, *line, *column), ..all[0].clone() });
+        }
+        is_of_names && !errors.is_empty() && self.edited.iter().map(|own| &own.bytes).ne(&before)
+    }
+
+    /// Owns up to all that was done.
+    pub fn told(&self) -> Vec<Diagnostic> {
+        let file = &self.request.file;
+        let found = self.found.folders.iter().map(|(folder, name)| Diagnostic {
+            level: Level::Note,
+            ..Diagnostic::warning(
+                file,
+                format!("`{name}` is taken from {}; -I chooses another", text::name(folder)),
+            )
+        });
+        let missing = self.missing.iter().map(|name| {
+            let words = "is not found, and is taken to be empty. If the kernels test its macros, give its folder with -I";
+            Diagnostic::warning(file, format!("`{name}` {words}"))
+        });
+        let left_out = self.left_out.first().map(|first| Diagnostic {
+            level: Level::Warning,
+            span: first.span.clone(),
+            message: format!(
+                "host code that does not compile is left out, with its launches and the templates \
+                 that only it instantiates: {}",
+                first.message
+            ),
+        });
+        found.chain(missing).chain(left_out).collect()
+    }
+}
