@@ -7,6 +7,7 @@ import importlib.util
 import json
 import linecache
 import os
+import re
 import sys
 import sysconfig
 import traceback
@@ -14,7 +15,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypedDict
 
-from launches import Chip, Recorder
+from launches import Chip, KernelError, Place, Recorder
 
 # For each package, our module that stands in for its GPU.
 STAND_INS = {
@@ -79,26 +80,29 @@ def users_modules(ours: set[str]) -> list[str]:
     return sorted(own for own in files if isinstance(own, str) and is_users(own))
 
 
-def in_kernel(error: BaseException, files: list[str]) -> list[dict[str, Any]]:
-    """Triton counts the lines of an error from the `def` of the function that it compiles."""
-    source, node = getattr(error, "src", None), getattr(error, "node", None)
-    if not isinstance(source, str) or not hasattr(node, "lineno"):
+def in_kernel(error: BaseException, files: list[str]) -> list[Place]:
+    """Where in a kernel a compiler's error is. Triton counts from the `def` of the function."""
+    if isinstance(error, KernelError):
+        return [error.place]
+    if in_numba := re.search(r'File "(.*)", line (\d+):', str(error)):
+        return [Place(os.path.abspath(in_numba[1]), int(in_numba[2]))]
+    source, line = getattr(error, "src", None), getattr(getattr(error, "node", None), "lineno", 0)
+    if not isinstance(source, str) or not line:
         return []
-    head, line = source.splitlines()[0].strip(), node.lineno  # type: ignore[union-attr]
     return [
-        {"file": file, "line": start + line}
+        Place(file, start + line)
         for file in files
         for start, text in enumerate(linecache.getlines(file))
-        if text.strip() == head
+        if text.strip() == source.splitlines()[0].strip()
     ][:1]
 
 
 def describe(error: BaseException, files: list[str]) -> dict[str, Any]:
     """Its frames are the user's own, the innermost last."""
     stack = traceback.extract_tb(error.__traceback__)
-    frames = [{"file": own.filename, "line": own.lineno} for own in stack if own.filename in files]
+    frames = [Place(own.filename, own.lineno or 0) for own in stack if own.filename in files]
     if isinstance(error, SyntaxError) and error.filename:
-        frames.append({"file": error.filename, "line": error.lineno or 0})
+        frames.append(Place(error.filename, error.lineno or 0))
     depth = len(frames)
     frames += in_kernel(error, files)
     while len(frames) > depth and error.__cause__:
@@ -107,7 +111,7 @@ def describe(error: BaseException, files: list[str]) -> dict[str, Any]:
     name = type(error).__name__
     words = getattr(error, "error_message", None) or getattr(error, "msg", None) or str(error)
     return {
-        "message": f"{name}: {words}".strip(": "),
+        "message": " ".join(f"{name}: {words}".split("\n\nFile")[0].split()).strip(":"),
         "frames": frames,
         "is_of_data": name.startswith(LOOKS_AT_DATA),
         "is_of_kernel": len(frames) > depth,

@@ -15,7 +15,9 @@ def main() -> None:
     home = os.path.dirname(spec.origin)
     own = [os.path.join(home, "include", part) for part in ("", "torch/csrc/api/include")]
     libraries = glob.glob(os.path.join(glob.escape(os.path.dirname(home)), "nvidia/*/include"))
-    print(json.dumps({"own": [*own, sysconfig.get_path("include")], "libraries": sorted(libraries)}))
+    print(
+        json.dumps({"own": [*own, sysconfig.get_path("include")], "libraries": sorted(libraries)})
+    )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """What a script has launched: for each compiled kernel, its code and its largest launch."""
 
+import contextlib
+import inspect
 import math
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Any, NoReturn, TypedDict
+from typing import Any, NamedTuple, NoReturn, TypedDict
 
 # A sweep over sizes, or a loop of training, would never end.
 MOST_KERNELS = 32
@@ -31,6 +33,38 @@ class UnknownDataError(Exception):
     """The script looks at what a kernel would have written."""
 
 
+class KernelError(Exception):
+    """A kernel does not compile. It has the file and the line of the cause."""
+
+    def __init__(self, message: str, file: str, line: int) -> None:
+        super().__init__(message)
+        self.place = Place(file, line)
+
+
+class Idle(contextlib.nullcontext[Any]):
+    """A stream, an event or a device, on which nothing happens."""
+
+    cuda_stream = 0
+
+    def __init__(self, *_: object, **__: object) -> None:
+        super().__init__(self)
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *_, **__: 1.0
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    @staticmethod
+    def of(function: Any) -> "Place":
+        """That of its `def`, below any decorators."""
+        lines, first = inspect.getsourcelines(function)
+        head = next(nth for nth, text in enumerate(lines) if text.lstrip().startswith("def "))
+        return Place(function.__code__.co_filename, first + head)
+
+
 @dataclass
 class Parameter:
     name: str
@@ -47,8 +81,7 @@ class Kernel:
     dialect: str
     # What may tell it from others of its name.
     settings: list[tuple[str, str]]
-    file: str
-    line: int
+    place: Place | None
     asm: str
     llvm_ir: str | None = None
     gpu_ir: str | None = None
@@ -60,8 +93,7 @@ class Launch:
     block: list[int]
     shared: int
     parameters: list[Parameter]
-    file: str = ""
-    line: int = 0
+    place: Place | None = None
 
 
 @dataclass
@@ -78,9 +110,9 @@ def capability(chip: Chip) -> tuple[int, int]:
     return divmod(int(chip["name"][3:].rstrip("af")), 10)
 
 
-def number(name: str, value: object) -> Parameter:
+def number(name: str, value: Any) -> Parameter:
     is_whole = hasattr(value, "__index__") or type(value).__name__.startswith("bool")
-    return Parameter(name, repr(int(value) if is_whole else float(value)))  # type: ignore[arg-type, call-overload]
+    return Parameter(name, repr(int(value) if is_whole else float(value)))
 
 
 def pointer(name: str, offset: int, allocated: int) -> Parameter:
@@ -122,19 +154,19 @@ class Recorder:
             self.is_cut_short = True
             self.finish()
 
-    def place(self) -> tuple[str, int]:
+    def place(self) -> Place:
         """The innermost line of the user's that is running."""
         frame = sys._getframe()
         while frame.f_back and not self.is_users(frame.f_code.co_filename):
             frame = frame.f_back
-        return frame.f_code.co_filename, frame.f_lineno
+        return Place(frame.f_code.co_filename, frame.f_lineno)
 
     def add(self, key: object, kernel: Callable[[], Kernel], launch: Launch) -> None:
         self.launches += 1
         if not math.prod(launch.grid):
             return
         look = repr(launch)
-        launch.file, launch.line = self.place()
+        launch.place = self.place()
         if key not in self.records:
             self.records[key] = Record(kernel(), launch)
             self.show_life()

@@ -1,6 +1,5 @@
 """A GPU for PyTorch, whose tensors have shapes and strides and no contents."""
 
-import contextlib
 import graphlib
 import types
 from typing import Any
@@ -8,22 +7,10 @@ from typing import Any
 import torch
 from torch._subclasses import fake_tensor
 
-from launches import Parameter, Recorder, UnknownDataError, capability, pointer
+from launches import Idle, Parameter, Recorder, UnknownDataError, capability, pointer
 
 # Far apart, so that no two allocations meet.
 ALLOCATION_STEP = 1 << 40
-
-
-class Idle(contextlib.nullcontext):  # type: ignore[type-arg]
-    """A stream, an event or a device, on which nothing happens."""
-
-    cuda_stream = 0
-
-    def __init__(self, *_: object, **__: object) -> None:
-        super().__init__(self)
-
-    def __getattr__(self, name: str) -> Any:
-        return lambda *_, **__: 1.0
 
 
 def as_parameter(name: str, tensor: torch.Tensor) -> Parameter:
@@ -76,7 +63,7 @@ def stand_in_for_contents() -> None:
 
     def address(tensor: torch.Tensor) -> int:
         start = starts.setdefault(tensor.untyped_storage()._cdata, len(starts) + 1)
-        return start * ALLOCATION_STEP + int(tensor.storage_offset()) * tensor.element_size()
+        return start * ALLOCATION_STEP + int(tensor.storage_offset() * tensor.element_size())
 
     def refuse(*_: object, **__: object) -> None:
         raise UnknownDataError

@@ -17,7 +17,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import CompiledKernel, make_backend
 from triton.runtime import Autotuner, JITFunction, cache
 
-from launches import Chip, Kernel, Launch, Parameter, Recorder, capability, number
+from launches import Chip, Kernel, Launch, Parameter, Place, Recorder, capability, number
 
 OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg", "waves_per_eu", "matrix_instr_nonkdim")
 # A launcher takes a stream, a function, two kinds of metadata and two hooks before the arguments.
@@ -37,7 +37,9 @@ def target_of(chip: Chip) -> GPUTarget:
     return GPUTarget("cuda", 10 * major + minor, chip["lanes"])
 
 
-def run_once(function: Callable[[], object], *_: object, quantiles: Any = None, **__: object) -> Any:
+def run_once(
+    function: Callable[[], object], *_: object, quantiles: Any = None, **__: object
+) -> Any:
     function()
     return [1.0] * len(quantiles) if quantiles and len(quantiles) > 1 else 1.0
 
@@ -124,15 +126,12 @@ def describe(kernel: Any, values: tuple[Any, ...]) -> Kernel:
         for (name, kind), value in zip(kinds.items(), values, strict=True)
     }
     settings |= {name: str(getattr(kernel.metadata, name, None)) for name in OPTIONS}
-    lines, first = inspect.getsourcelines(function.fn)
-    head = next(nth for nth, text in enumerate(lines) if text.lstrip().startswith("def "))
     return Kernel(
         name=function.fn.__name__,
         symbol=kernel.name,
         dialect="Triton",
         settings=list(settings.items()),
-        file=function.fn.__code__.co_filename,
-        line=first + head,
+        place=Place.of(function.fn),
         asm=kernel.asm["amdgcn" if "amdgcn" in kernel.asm else "ptx"],
         llvm_ir=kernel.asm["llir"],
         gpu_ir=kernel.asm["ttgir"],
@@ -202,8 +201,12 @@ def install(recorder: Recorder) -> None:
         lambda own: resource(own, r"\.vgpr_count: +(\d+)", r"Used (\d+) registers")
     )
     CompiledKernel.n_spills = property(
-        lambda own: resource(own, r"\.private_segment_fixed_size: +(\d+)", r"(\d+) bytes stack") // 4
+        lambda own: (
+            resource(own, r"\.private_segment_fixed_size: +(\d+)", r"(\d+) bytes stack") // 4
+        )
     )
     limit_launches(recorder)
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = run_once
-    triton.testing.Mark.run = functools.partialmethod(lambda *own, **named: run_benchmarks(recorder, *own, **named))
+    triton.testing.Mark.run = functools.partialmethod(
+        lambda *own, **named: run_benchmarks(recorder, *own, **named)
+    )

@@ -4,6 +4,7 @@
 mod engine;
 mod runs;
 mod screen;
+mod script;
 
 use std::path::Path;
 use std::process::Command;
@@ -237,9 +238,10 @@ fn endurance(folder: &Path) -> anyhow::Result<()> {
 
 fn main() -> anyhow::Result<()> {
     type Part = fn(&Path) -> anyhow::Result<()>;
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 10] = [
         ("ir", small_ir),
         ("cuda", cuda),
+        ("script", script::saves),
         ("report", report),
         ("data", sparse),
         ("kernels", many_kernels),

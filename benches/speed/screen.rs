@@ -20,11 +20,16 @@ pub struct Screen {
 
 impl Screen {
     pub fn watch(file: &Path, text: &str) -> anyhow::Result<Screen> {
+        Screen::with(file, text, &[])
+    }
+
+    pub fn with(file: &Path, text: &str, flags: &[String]) -> anyhow::Result<Screen> {
         std::fs::write(file, text)?;
         let pair =
             native_pty_system().openpty(PtySize { rows: 50, cols: 200, ..PtySize::default() })?;
         let mut command = CommandBuilder::new(BINARY);
         command.args([file.as_os_str(), "--theme=dark".as_ref()]);
+        command.args(flags);
         let folder = file.with_file_name("");
         ["TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"]
             .into_iter()
@@ -102,11 +107,15 @@ impl Screen {
     /// Saves `text`, which launches blocks of `threads`. The footer shows that only with the new
     /// costs.
     pub fn save(&mut self, text: &str, threads: u32) -> anyhow::Result<f64> {
+        self.save_until(text, &format!("block {threads} "))
+    }
+
+    pub fn save_until(&mut self, text: &str, in_footer: &str) -> anyhow::Result<f64> {
         let draft = self.file.with_extension("draft");
         std::fs::write(&draft, text)?;
         let start = Instant::now();
         std::fs::rename(draft, &self.file)?;
-        Ok((self.wait_for(&format!("block {threads} "))? - start).as_secs_f64())
+        Ok((self.wait_for(in_footer)? - start).as_secs_f64())
     }
 
     /// To the first bytes of the frame, which is written only once it is whole.

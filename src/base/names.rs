@@ -1,6 +1,9 @@
 //! Symbols as people wrote them.
 
+use std::sync::LazyLock;
+
 use cpp_demangle::{DemangleOptions, Symbol};
+use regex::Regex;
 
 fn demangled(symbol: &str, options: DemangleOptions) -> String {
     if symbol.starts_with("_ZTS")
@@ -61,4 +64,29 @@ pub fn variable(symbol: &str) -> String {
         .find(|part| !part.starts_with(|c: char| c.is_ascii_digit()))
         .unwrap_or(symbol)
         .to_owned()
+}
+
+/// A name of more letters than this is shortened.
+const LONGEST: usize = 64;
+
+/// `device_kernel<GemmUniversal<…>>`: with no namespaces, and templates as deep as there is room for.
+pub fn abridged(name: &str) -> String {
+    static NAMESPACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:\w+|\(anonymous namespace\))::").expect("the pattern is valid")
+    });
+    if name.len() <= LONGEST {
+        return name.to_owned();
+    }
+    let bare = NAMESPACE.replace_all(name, "").replace(" >", ">");
+    let to_depth = |deepest: usize| {
+        let (mut kept, mut depth) = (String::new(), 0usize);
+        for c in bare.chars() {
+            depth = depth.saturating_sub(usize::from(c == '>'));
+            kept.extend((depth <= deepest).then_some(c));
+            kept.extend((c == '<' && depth == deepest).then_some('…'));
+            depth += usize::from(c == '<');
+        }
+        kept
+    };
+    (1..8).rev().map(to_depth).find(|own| own.len() <= LONGEST).unwrap_or_else(|| to_depth(0))
 }

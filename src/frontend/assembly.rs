@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Kind, Language, Product, Source, Translated};
+use super::{Kind, Language, Product, Source, Translated, script};
 use crate::base::text;
 use crate::model::Dialect;
 use crate::target::Isa;
@@ -35,6 +35,9 @@ pub const AMDGCN: Language = Language {
 };
 
 fn ready(isa: Isa, source: &Source<'_>) -> Translated {
+    if let Some(of_triton) = script::folder::cached(source) {
+        return of_triton;
+    }
     let text = &source.text;
     let author = if isa == Isa::Ptx { author_of_ptx(text) } else { author_of_amdgcn(text) };
     Translated { compiler: Some(author), ..Translated::of(Product::Assembly(isa, text.clone())) }

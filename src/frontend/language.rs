@@ -58,6 +58,9 @@ pub enum Kind {
 impl Language {
     /// The one that `--lang` names, or else the file's extension, or else its first bytes.
     pub fn of(request: &Request) -> Result<&'static Language, Failure> {
+        if request.file.is_dir() {
+            return Ok(&script::folder::FOLDER);
+        }
         let named = request.options.lang.as_deref().and_then(Language::named);
         // A program has no extension, and that of a library may be its version.
         let by_start = || binary::is_binary(&request.file).then_some(&binary::MACHINE_CODE);

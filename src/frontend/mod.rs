@@ -35,6 +35,7 @@ pub use cuda::DATABASE_NAME;
 pub use cuda::precompiled::Precompiled;
 pub use language::{Kind, LANGUAGES, Language};
 pub use script::Capture;
+pub use script::folder::{newest_first, newest_source};
 pub use spirv::SPIRV_AS_HINT;
 
 pub struct Translated {
@@ -57,6 +58,8 @@ pub struct Translated {
     pub profile: Vec<Profiled>,
     /// What a script's run has shown of the product's kernels.
     pub capture: Option<Capture>,
+    /// Of a folder, the file that its first kernel is from.
+    pub newest: Option<PathBuf>,
     /// Why the product lacks kernels of the file that the chip would run.
     pub omission: Option<String>,
     pub warnings: Vec<Diagnostic>,
@@ -235,6 +238,7 @@ impl Translated {
             assembler: None,
             profile: Vec::new(),
             capture: None,
+            newest: None,
             omission: None,
             warnings: Vec::new(),
             headers: Vec::new(),

@@ -1,5 +1,6 @@
 //! What the worker is asked and what it answers: plain data, a line of JSON each way.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,8 @@ pub struct Lowered {
     pub ir: String,
     /// The source of each line of `ir`.
     pub ir_sources: Vec<Option<Span>>,
+    /// By its line, for an access in inlined code: its own place, and then each caller's.
+    pub ir_calls: HashMap<u32, Vec<Span>>,
     pub asm: String,
     /// The lines of `ir`, counted from 1, behind each line of `asm`.
     pub asm_links: Vec<Vec<u32>>,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, absolute};
 
-use super::bindings::{self, Frame, Module, Opcode, Value};
+use super::bindings::{self, Frame, Module, Opcode, TypeKind, Value};
 use super::ir_text::{self, FunctionText};
 use super::job::{Function, Job, Lowered};
 use super::target::{self, Target};
@@ -73,6 +73,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     }
 
     let sources = source_spans(&module, &job.file);
+    let calls = inlined_accesses(&module);
     module.strip_debug_info();
     let ir = module.print();
     let printed = ir_text::scan(&ir);
@@ -83,6 +84,9 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     let lines = printed.iter().flat_map(|function| {
         std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))
     });
+    let instructions = printed.iter().flat_map(|function| &function.instructions);
+    let ir_calls =
+        instructions.zip(calls).filter_map(|(own, calls)| Some((own.0, calls?))).collect();
     for (line, source) in lines.zip(sources) {
         ir_sources[line as usize - 1] = source;
     }
@@ -104,6 +108,7 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
         llvm_version,
         ir,
         ir_sources,
+        ir_calls,
         asm,
         asm_links,
         functions,
@@ -227,6 +232,24 @@ fn source_spans(module: &Module, file: &Path) -> Vec<Option<Span>> {
         );
     }
     spans
+}
+
+/// For each instruction, its chain of calls, if it has one and may touch memory.
+fn inlined_accesses(module: &Module) -> Vec<Option<Vec<Span>>> {
+    let chain = |own: Value| {
+        let is_plain = matches!(
+            own.opcode(),
+            Opcode::LOAD | Opcode::STORE | Opcode::ATOMIC_RMW | Opcode::CMPXCHG
+        );
+        let is_call = own.opcode() == Opcode::CALL
+            && own
+                .inline_assembly()
+                .map_or(own.operand(0).ty().kind() == TypeKind::Pointer, |own| own.contains('['));
+        (is_plain || is_call)
+            .then(|| Vec::from_iter(own.frames().map(span)))
+            .filter(|own| own.len() > 1)
+    };
+    module.definitions().flat_map(Value::instructions).map(chain).collect()
 }
 
 /// An instruction and, for a load or a store, what its address is made from. An access that the

@@ -15,6 +15,7 @@ pub enum Dialect {
     OpenCl,
     Sycl,
     Triton,
+    Numba,
     Ir,
     /// Assembly, or a binary, whose source may be in any language.
     Bare,

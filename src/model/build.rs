@@ -42,6 +42,8 @@ pub struct Build {
     pub only: Option<String>,
     /// Whether kernels of a binary are left out, for a reason that is among the warnings.
     pub is_partial: bool,
+    /// Of a folder, the file that its first kernel is from.
+    pub newest: Option<PathBuf>,
     /// The chips that the file can be built for.
     pub chips: Vec<Arch>,
     /// The files that lines link to, where they can be read.
@@ -68,6 +70,8 @@ pub struct Kernel {
     /// `flip<0>(float*, int)`, and `flip<0>`.
     pub display_name: String,
     pub short_name: String,
+    /// What stands for a short name that is still too long to read.
+    pub nickname: Option<String>,
     /// Empty where a parameter's name is not known.
     pub parameters: Vec<String>,
     /// The type of each, where the symbol or the source shows them.
@@ -186,7 +190,8 @@ impl Kernel {
         let tests: [&dyn Fn(&Kernel) -> bool; 3] = [
             &|kernel| {
                 [&kernel.symbol, &kernel.short_name, &kernel.display_name]
-                    .iter()
+                    .into_iter()
+                    .chain(&kernel.nickname)
                     .any(|own| squeezed(own) == name)
             },
             &|kernel| kernel.bare_name() == name,
@@ -202,6 +207,16 @@ impl Kernel {
             .map(passing)
             .find(|found: &Vec<usize>| !found.is_empty())
             .unwrap_or_default()
+    }
+
+    /// With no parameters.
+    pub fn label(&self) -> &str {
+        self.nickname.as_ref().unwrap_or(&self.short_name)
+    }
+
+    /// With its parameters, if there is room.
+    pub fn title(&self) -> &str {
+        self.nickname.as_ref().unwrap_or(&self.display_name)
     }
 
     /// `params.source.stride`.

@@ -325,6 +325,17 @@ impl Access {
 }
 
 impl Total {
+    /// Adds other accesses of the same unit. Their footprints may overlap, so it then has none.
+    pub fn include(&mut self, other: &Total) {
+        self.accesses.extend(&other.accesses);
+        self.buffer.take_if(|own| Some(&*own) != other.buffer.as_ref());
+        (self.requests, self.ideal) = (self.requests + other.requests, self.ideal + other.ideal);
+        (self.cost, self.excess) = (self.cost + other.cost, self.excess + other.excess);
+        self.ideal_range = self.ideal_range + other.ideal_range;
+        (self.share, self.is_open) = (self.share + other.share, self.is_open || other.is_open);
+        self.footprint = None;
+    }
+
     /// The sign that follows a figure which is no upper bound.
     pub fn or_more(&self) -> &'static str {
         if self.is_open { "+" } else { "" }

@@ -52,7 +52,8 @@ pub enum Headers {
 pub struct Variant {
     pub pipeline: Pipeline,
     pub arch: Option<Arch>,
-    /// The request's own flags were written for its own compiler, so this one doesn't get them.
+    /// The request's own flags were written for its own compiler, so this one gets only
+    /// those that both take.
     pub compiler: Option<PathBuf>,
     /// More for the front end.
     pub flags: Vec<String>,
@@ -80,11 +81,29 @@ impl Request {
         options.kernel = variant.kernel.clone().or(options.kernel);
         if variant.compiler.is_some() {
             options.compiler.clone_from(&variant.compiler);
-            options.flags.clear();
+            options.flags = common_flags(&options.flags);
         }
         options.flags.extend_from_slice(&variant.flags);
         Request { file: self.file.clone(), options }
     }
+}
+
+/// Those that clang and nvcc take alike, each with its value.
+fn common_flags(flags: &[String]) -> Vec<String> {
+    const WITH_VALUE: [&str; 7] =
+        ["-I", "-D", "-U", "-isystem", "-include", "-maxrregcount", "--maxrregcount"];
+    const STARTS: [&str; 6] = ["-I", "-D", "-U", "-std=c++", "-maxrregcount=", "--maxrregcount="];
+    let (mut rest, mut kept) = (flags.iter(), Vec::new());
+    while let Some(flag) = rest.next() {
+        if WITH_VALUE.contains(&flag.as_str()) {
+            kept.extend([flag].into_iter().chain(rest.next()).cloned());
+        } else if flag.starts_with("-X") && !flag.contains('=') {
+            rest.next();
+        } else if STARTS.iter().any(|start| flag.starts_with(start)) {
+            kept.push(flag.clone());
+        }
+    }
+    kept
 }
 
 impl Options {

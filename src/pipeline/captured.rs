@@ -45,10 +45,13 @@ pub fn lay_over(build: &mut Build, capture: &Capture) {
             continue;
         };
         let count = kernel.parameters.len();
-        kernel.parameters.clone_from(&own.parameters);
-        kernel.parameters.resize(count, String::new());
+        if !own.parameters.is_empty() {
+            kernel.parameters.clone_from(&own.parameters);
+            kernel.parameters.resize(count, String::new());
+        }
         (kernel.display_name, kernel.short_name) = (own.name.clone(), own.name.clone());
-        kernel.source = Some(own.source.clone());
+        kernel.nickname = None;
+        kernel.source = own.source.clone().or(kernel.source.take());
         (kernel.ir_lines, kernel.gpu_ir_lines) = (own.ir_lines.clone(), own.gpu_ir_lines.clone());
         for (ir, scope) in
             capture.ir.iter().flat_map(|ir| [(ir, &own.ir_lines), (ir, &own.gpu_ir_lines)])

@@ -129,6 +129,7 @@ fn describe(
         },
         built_with: built_with(translated, lowered),
         has_twin: lowered.is_some_and(|lowered| lowered.has_copies),
+        newest: translated.newest.clone(),
         is_partial: translated.omission.is_some(),
         kernels: kernels::describe(module, &asm, lowered, &sources),
         warnings: [translated.warnings.clone(), notes].concat(),

@@ -1,6 +1,7 @@
 //! The names of kernels and of their parameters.
 
 use crate::asm::{Assembly, Outline};
+use crate::base::names;
 use crate::frontend::Language;
 use crate::llvm::Lowered;
 use crate::model::{Dialect, Kernel, Listing, Member, SourceFile, UNNAMED_PARAMETER};
@@ -50,7 +51,21 @@ pub fn describe(
         kernel.members = members.into_iter().flatten().map(as_written).collect();
         kernel
     };
-    module.outlines().into_iter().map(describe).collect()
+    let mut kernels = Vec::from_iter(module.outlines().into_iter().map(describe));
+    give_nicknames(&mut kernels);
+    kernels
+}
+
+/// Those that would be alike are numbered.
+fn give_nicknames(kernels: &mut [Kernel]) {
+    let all = Vec::from_iter(kernels.iter().map(|own| names::abridged(&own.short_name)));
+    for (nth, kernel) in
+        kernels.iter_mut().enumerate().filter(|(nth, own)| all[*nth] != own.short_name)
+    {
+        let alike = |among: &[String]| among.iter().filter(|own| **own == all[nth]).count();
+        let number = (alike(&all) > 1).then(|| format!(" #{}", alike(&all[..=nth])));
+        kernel.nickname = Some(all[nth].clone() + &number.unwrap_or_default());
+    }
 }
 
 /// Takes LLVM's numbers off the names in a member's path. The source shows which digits are its own.

@@ -25,13 +25,14 @@ pub fn of_asm(
     let mut user_lines = UserLines::new(file);
     let mut chains = inlining_chains(asm).peekable();
     let mut starts = module.function_starts().into_iter().peekable();
-    let mut located = None;
+    let (mut located, mut calls) = (None, Vec::new());
     let line = |((number, text), role): ((u32, &str), Role)| {
         while starts.next_if(|&start| start <= number).is_some() {
-            located = None;
+            (located, calls) = (None, Vec::new());
         }
         if let Some((_, chain)) = chains.next_if(|&(at, _)| at == number) {
-            located = user_lines.choose(chain);
+            located = user_lines.choose(chain.iter().cloned());
+            calls = chain;
         }
         let mut line = (role != Role::Noise).then(|| Line::new(text))?;
         if role == Role::Instruction {
@@ -40,6 +41,15 @@ pub fn of_asm(
                 .unwrap_or_default();
             let of_ir = |&ir: &u32| lowered?.ir_sources.get(ir as usize - 1)?.clone();
             line.source = line.origins.iter().find_map(of_ir).or_else(|| located.clone());
+            let of_ir = line.origins.iter().find_map(|own| lowered?.ir_calls.get(own));
+            let chain = of_ir.or((calls.len() > 1 && text.contains('[')).then_some(&calls));
+            // Each is spelled as the user did, if it is in the user's file.
+            line.calls = chain
+                .into_iter()
+                .flatten()
+                .rev()
+                .filter_map(|own| user_lines.choose([own.clone()]))
+                .collect();
         }
         Some((number, line))
     };

@@ -27,13 +27,18 @@ impl Inspector {
         edited: &[Edited],
         cancel: &Cancel,
     ) -> Result<Translation, Failure> {
+        let newest =
+            request.file.is_dir().then(|| frontend::newest_source(&request.file)).flatten();
+        request.file = newest.clone().unwrap_or(request.file);
         let file = &request.file;
         let language = Language::of(&request);
         let is_machine = language.as_ref().is_ok_and(|own| own.kind == Kind::Machine);
         let most_mib = if is_machine { limits::BINARY_MIB } else { limits::FILE_MIB };
+        let read =
+            || if file.is_dir() { Ok(Vec::new()) } else { text::read_within(file, most_mib) };
         let bytes = edited
             .first()
-            .map_or_else(|| text::read_within(file, most_mib), |own| Ok(own.bytes.clone()))
+            .map_or_else(read, |own| Ok(own.bytes.clone()))
             .map_err(|cause| Failure::of_file(file, format!("cannot read it: {cause}")))?;
         let language = language?;
         let text = language.text_of(&bytes);
@@ -59,6 +64,7 @@ impl Inspector {
         let source = Source::new(&request, &bytes, text, &mut self.memory, cancel, &mut warm);
         let mut translated = frontend::translate(language, source.with_edited(edited))?;
         translated.warnings.extend(unread);
+        translated.newest = translated.newest.or(newest);
         Ok(Translation { request, language, translated, comments, launches: OnceLock::new() })
     }
 }

@@ -122,6 +122,9 @@ impl Session {
             launches: Vec::new(),
         };
         let thread = thread::spawn(move || {
+            if coordinator.request.file.is_dir() {
+                coordinator.watcher.follow_tree(&coordinator.request.file);
+            }
             coordinator.rebuild();
             inbox
                 .iter()

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::base::{cache, text};
+use crate::frontend::newest_first;
 
 /// A save is several events. It is taken as done once they pause this long.
 const QUIET: Duration = Duration::from_millis(3);
@@ -54,6 +55,8 @@ struct Followed {
     inputs: HashMap<PathBuf, Input>,
     /// What events call them.
     names: HashSet<PathBuf>,
+    /// A folder that is watched whole, and a hash of the names and times of the GPU code in it.
+    tree: Option<(PathBuf, u64)>,
 }
 
 pub struct Watcher {
@@ -117,7 +120,11 @@ impl Followed {
             let is_gone = input.stamp.is_none_or(|own| own.bytes == 0);
             has_changed.then_some(if is_gone { QUIET_WHILE_GONE } else { QUIET })
         };
-        self.inputs.iter_mut().filter_map(wait).max()
+        let of_tree = self.tree.as_mut().and_then(|(folder, seen)| {
+            let now = cache::hash(newest_first(folder));
+            (std::mem::replace(seen, now) != now).then_some(QUIET_WHILE_GONE)
+        });
+        self.inputs.iter_mut().filter_map(wait).chain(of_tree).max()
     }
 }
 
@@ -176,6 +183,10 @@ impl Watcher {
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let events = (!poll).then(|| RecommendedWatcher::new(handle, config).ok()).flatten();
         Watcher { poll, events, folders: HashSet::new(), followed, changes }
+    }
+
+    pub fn follow_tree(&mut self, folder: &Path) {
+        locked(&self.followed).tree = Some((folder.to_owned(), cache::hash(newest_first(folder))));
     }
 
     /// Watches `paths`, which need not exist, and which were read at `read_at` or after it. If they

@@ -94,13 +94,12 @@ impl Invocation {
         &self.arguments
     }
 
-    /// Without `-I` and `-idirafter`, which each project has of its own.
-    pub fn without_folders_of_headers(&self) -> Invocation {
-        let (mut words, mut arguments) = (self.arguments.iter(), Vec::new());
+    /// Without the flags, each with its value, that `is_left_out` picks.
+    pub fn without(&self, is_left_out: impl Fn(&OsStr, &Path) -> bool) -> Invocation {
+        let (mut words, mut arguments) = (self.arguments.iter().peekable(), Vec::new());
         while let Some(word) = words.next() {
-            match word == "-I" || word == "-idirafter" {
-                true => drop(words.next()),
-                false => arguments.push(word.clone()),
+            if words.next_if(|value| is_left_out(word, value.as_ref())).is_none() {
+                arguments.push(word.clone());
             }
         }
         Invocation { arguments, ..self.clone() }

@@ -57,6 +57,13 @@ pub fn toolkit() -> PathBuf {
     root
 }
 
+/// The flag for the interpreter that has PyTorch and Triton.
+pub fn python() -> String {
+    let python = project(".tools/python/bin/python3");
+    assert!(python.is_file(), "the tests' Python is missing: run scripts/test");
+    format!("--python={}", python.display())
+}
+
 /// What keeps a run apart from the machine's own toolkit and cache.
 pub fn environment(with_toolkit: bool) -> [(&'static str, PathBuf); 4] {
     let cuda = if with_toolkit { toolkit() } else { "/no/toolkit".into() };

@@ -80,3 +80,37 @@ PTXWATCH_FETCH(texCubemap, (cudaTextureObject_t t, float x, float y, float z), "
                "f"(x), "f"(y), "f"(z))
 PTXWATCH_FETCH(tex2DLayered, (cudaTextureObject_t t, float x, float y, int layer), "a2d.v4.u32.f32", "%5, %6, %7, %7",
                "r"(layer), "f"(x), "f"(y))
+
+// The references that CUDA 12 removed. In device code, clang makes one a handle.
+template <class T, int Dimensions = 1, cudaTextureReadMode Mode = cudaReadModeElementType>
+struct __attribute__((device_builtin_texture_type)) texture {
+    int normalized;
+    cudaTextureFilterMode filterMode;
+    cudaTextureAddressMode addressMode[3];
+    cudaChannelFormatDesc channelDesc;
+};
+constexpr int cudaTextureType1D = 1, cudaTextureType2D = 2, cudaTextureType3D = 3;
+constexpr ptxwatch_call cudaBindTexture, cudaBindTexture2D, cudaBindTextureToArray, cudaUnbindTexture;
+
+#if __cplusplus >= 201703L
+namespace ptxwatch {
+template <bool IsPlain, class T> __device__ auto texel_of(T texel) {
+    constexpr int channels = sizeof(T) / sizeof(channel_of(texel, 0));
+    if constexpr (IsPlain) return texel;
+    else if constexpr (channels == 1) return float();
+    else if constexpr (channels == 2) return float2();
+    else return float4();
+}
+}
+
+#define PTXWATCH_BY_REFERENCE(name)                                                                \
+    template <class T, int Dimensions, cudaTextureReadMode Mode, class... Place>                   \
+    PTXWATCH_DEVICE auto name(texture<T, Dimensions, Mode> t, Place... at) {                       \
+        using Texel = decltype(ptxwatch::texel_of<Mode == cudaReadModeElementType>(T()));          \
+        return name<Texel>(*(cudaTextureObject_t*)&t, at...);                                      \
+    }
+PTXWATCH_BY_REFERENCE(tex1Dfetch)
+PTXWATCH_BY_REFERENCE(tex1D)
+PTXWATCH_BY_REFERENCE(tex2D)
+PTXWATCH_BY_REFERENCE(tex3D)
+#endif

@@ -68,6 +68,7 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
                 (&[OpenCl], "`barrier(CLK_LOCAL_MEM_FENCE)`"),
                 (&[Sycl], "`sycl::group_barrier`"),
                 (&[Triton], "`tl.debug_barrier()`"),
+                (&[Numba], "`cuda.syncthreads()`"),
             ],
         ),
         Term::Shuffle => (
@@ -75,6 +76,7 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
             &[
                 (&[Cuda], "`__shfl_down_sync`"),
                 (&[Hip], "`__shfl_down`"),
+                (&[Numba], "`cuda.shfl_down_sync`"),
                 (&[OpenCl], "`sub_group_reduce_add` or its kin"),
                 (&[Sycl], "`sycl::reduce_over_group`"),
             ],
@@ -99,6 +101,7 @@ fn row(term: Term) -> (&'static str, &'static [(&'static [Dialect], &'static str
             "the thread's x",
             &[
                 (&[Cuda, Hip], "threadIdx.x"),
+                (&[Numba], "cuda.threadIdx.x"),
                 (&[OpenCl], "get_local_id(0)"),
                 (&[Sycl], "the last dimension of the item"),
             ],

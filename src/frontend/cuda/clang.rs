@@ -56,6 +56,7 @@ fn command(
     command.args([
         "-Wno-invalid-utf8",
         "-Wno-c++11-narrowing",
+        "-Wno-register",
         "-Wno-vla-cxx-extension",
         "-Wno-pragma-once-outside-header",
     ]);
@@ -98,11 +99,10 @@ fn of_torch(command: &Invocation, unit: &Unit<'_>) -> Option<Precompiled> {
     unit.torch()?;
     let directives = vec![(1, "#include <torch/extension.h>".to_owned())];
     let preamble = Preamble { bytes: 0, directives };
-    Precompiled::new(
-        &command.without_folders_of_headers(),
-        &unit.prelude.join("torch.cu"),
-        preamble,
-    )
+    let shared = command.without(|flag, folder| {
+        flag == "-I" || (flag == "-idirafter" && folder.starts_with(unit.scratch))
+    });
+    Precompiled::new(&shared, &unit.prelude.join("torch.cu"), preamble)
 }
 
 /// The headers that the file includes and that are nowhere, as far as the preprocessor can tell.

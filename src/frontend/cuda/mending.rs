@@ -31,6 +31,7 @@ pub struct Mender<'a> {
     /// Where the empty headers are written, and their names.
     stand_ins: PathBuf,
     missing: Vec<String>,
+    lacks: Vec<Diagnostic>,
     /// The errors in the host code that has been left out.
     left_out: Vec<Diagnostic>,
     has_tried_halves: bool,
@@ -45,6 +46,7 @@ impl<'a> Mender<'a> {
             folders: None,
             stand_ins: scratch.join("missing"),
             missing: Vec::new(),
+            lacks: Vec::new(),
             left_out: Vec::new(),
             has_tried_halves: false,
         }
@@ -65,12 +67,27 @@ impl<'a> Mender<'a> {
         self.left_out.is_empty() && self.missing.is_empty()
     }
 
-    /// The errors to show if the kernels need a header that was taken to be empty.
-    pub fn lack(&self, failure: &Failure) -> Option<Failure> {
-        let name = self.missing.first()?;
-        let is_named = failure.0.iter().any(|own| own.missing_header() == Some(name));
-        let of_file = || Failure::of_file(&self.request.file, format!("'{name}' file not found"));
-        Some(if is_named { failure.clone() } else { of_file() })
+    /// What to show if the file cannot be mended. `first` is its failure before any host code was
+    /// left out, which may have caused others.
+    pub fn blame(&self, first: Failure) -> Failure {
+        let lack = |name: &String| Diagnostic {
+            level: Level::Error,
+            ..Diagnostic::warning(&self.request.file, format!("'{name}' file not found"))
+        };
+        let placed = |name: &String| {
+            self.lacks.iter().find(|own| own.missing_header() == Some(name)).cloned()
+        };
+        let lacks = self.missing.iter().map(|name| placed(name).unwrap_or_else(|| lack(name)));
+        Failure(lacks.chain(first.0).collect())
+    }
+
+    /// Keeps the places at which headers are missed.
+    pub fn note(&mut self, failure: &Failure) {
+        self.lacks.extend(failure.0.iter().filter(|own| own.missing_header().is_some()).cloned());
+    }
+
+    pub fn has_left_out(&self) -> bool {
+        !self.left_out.is_empty()
     }
 
     /// Finds those that are somewhere. Only if none is are the rest taken to be empty, since a

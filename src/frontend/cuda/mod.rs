@@ -192,19 +192,19 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
             }),
         Compiler::Nvcc(compiler) => nvcc::translate(compiler, unit, cancel),
     };
-    let (mut translated, mut lacking) = (compile(&unit), None);
+    let (mut translated, mut whole) = (compile(&unit), None);
     for _ in 0..MOST_ROUNDS {
         let Some(failure) = translated.as_ref().err().filter(|_| !cancel.is_set()) else { break };
+        unit.mender.note(failure);
         if !unit.mend(failure, cancel)? {
             break;
         }
-        // A header that the device needs is the cause of all that follows.
-        lacking = lacking.or(unit.mender.lack(failure));
+        whole = whole.or(unit.mender.has_left_out().then(|| failure.clone()));
         translated = compile(&unit);
     }
     memory.project_flags.extend(unit.mender.flags());
     memory.found = (file.clone(), unit.mender.found.clone());
-    let mut translated = translated.map_err(|failure| lacking.unwrap_or(failure));
+    let mut translated = translated.map_err(|failure| unit.mender.blame(whole.unwrap_or(failure)));
     if let Ok(translated) = &mut translated {
         translated.warnings.extend(unit.mender.told());
         translated.host.take_if(|_| !unit.mender.is_host_whole());

@@ -15,41 +15,39 @@ use crate::target::{Isa, Vendor};
 
 #[derive(Deserialize)]
 pub struct Record {
-    kernel: Code,
-    launch: Launch,
+    pub kernel: Code,
+    pub launch: Launch,
     /// Of its different launches.
-    count: usize,
+    pub count: usize,
 }
 
 #[derive(Deserialize)]
-struct Code {
-    name: String,
-    symbol: String,
-    dialect: Dialect,
+pub struct Code {
+    pub name: String,
+    pub symbol: String,
+    pub dialect: Dialect,
     /// The names and values of its constants, its options and its parameters' types.
-    settings: Vec<(String, String)>,
-    #[serde(flatten)]
-    place: Place,
-    asm: String,
-    llvm_ir: Option<String>,
-    gpu_ir: Option<String>,
+    pub settings: Vec<(String, String)>,
+    pub place: Option<Place>,
+    pub asm: String,
+    pub llvm_ir: Option<String>,
+    pub gpu_ir: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Launch {
-    grid: [u64; 3],
-    block: [u64; 3],
-    shared: u32,
-    parameters: Vec<Parameter>,
-    #[serde(flatten)]
-    place: Place,
+pub struct Launch {
+    pub grid: Option<[u64; 3]>,
+    pub block: [u64; 3],
+    pub shared: u32,
+    pub parameters: Vec<Parameter>,
+    pub place: Option<Place>,
 }
 
 #[derive(Deserialize)]
-struct Parameter {
-    name: String,
-    value: Option<String>,
-    data: Option<String>,
+pub struct Parameter {
+    pub name: String,
+    pub value: Option<String>,
+    pub data: Option<String>,
 }
 
 pub struct Capture {
@@ -63,8 +61,8 @@ pub struct Captured {
     /// With the settings that tell it from others of its name.
     pub name: String,
     pub dialect: Dialect,
-    pub source: Span,
-    /// The compiler may have added more.
+    pub source: Option<Span>,
+    /// The compiler may have added more. Empty where they are known only by their positions.
     pub parameters: Vec<String>,
     pub ir_lines: Vec<RangeInclusive<u32>>,
     pub gpu_ir_lines: Vec<RangeInclusive<u32>>,
@@ -82,10 +80,11 @@ impl Launch {
         let size = |own: &Parameter| format!("{}={}", own.name, own.data.as_ref()?).parse().ok();
         Ok(LaunchFlags {
             block: Some(Shape::block(&written(self.block)).map_err(refused)?),
-            grid: Some(
-                Shape::grid(&written(self.grid))
-                    .map_err(|own| refused(format!("the grid's {own}")))?,
-            ),
+            grid: self
+                .grid
+                .map(|own| Shape::grid(&written(own)))
+                .transpose()
+                .map_err(|own| refused(format!("the grid's {own}")))?,
             shared: Some(self.shared).filter(|&own| own > 0),
             arguments: all().filter_map(argument).collect(),
             data: all().filter_map(size).collect(),
@@ -140,13 +139,15 @@ pub fn translated(file: &Path, vendor: Vendor, records: &[Record]) -> Result<Tra
             .find(|own| symbols.insert(own.clone()));
         let symbol = symbol.expect("the numbers never end");
         let [source, called] = [&code.place, &launch.place]
-            .map(|own| user_lines.choose([own.span()]).unwrap_or(own.span()));
+            .map(|own| user_lines.choose(own.as_ref().map(Place::span)));
         let mut add = |text: &Option<String>, places: fn(&str) -> Vec<(u32, Vec<Span>)>| {
             Vec::from_iter(
                 text.as_ref().map(|text| append(&mut ir, text, places(text), &mut user_lines)),
             )
         };
-        let flags = launch.flags(&code.name).map_err(|cause| Failure::at(called.clone(), cause))?;
+        let flags = launch
+            .flags(&code.name)
+            .map_err(|cause| Failure::at(called.clone().unwrap_or(Span::new(file, 0, 0)), cause))?;
         modules.push(merge::Module {
             text: &code.asm,
             entry: &code.symbol,
@@ -157,15 +158,24 @@ pub fn translated(file: &Path, vendor: Vendor, records: &[Record]) -> Result<Tra
             name: name_of(code, &Vec::from_iter(namesakes)),
             dialect: code.dialect,
             source,
-            parameters: launch.parameters.iter().map(|own| own.name.clone()).collect(),
+            parameters: launch
+                .parameters
+                .iter()
+                .map(|own| own.name.clone())
+                .filter(|own| own.parse::<u32>().is_err())
+                .collect(),
             gpu_ir_lines: add(&code.gpu_ir, lines::of_mlir),
             ir_lines: add(&code.llvm_ir, lines::of_llvm),
-            launch: (Provenance::Script(called, *count), flags),
+            launch: (
+                called.map_or(Provenance::Required, |own| Provenance::Script(own, *count)),
+                flags,
+            ),
         });
     }
     let (isa, (text, code)) = (Isa::emitted_for(vendor), ir);
     let asm = merge::joined(isa, &modules);
-    let target = asm.lines().find_map(|line| line.strip_prefix(".target ")?.parse().ok());
+    let target =
+        asm.lines().find_map(|line| line.strip_prefix(".target ")?.split(',').next()?.parse().ok());
     let ir = (!code.is_empty()).then(|| Listing { text: text.into(), code });
     Ok(Translated {
         // Triton asks for a chip's own features, as with `sm_90a`.

@@ -20,7 +20,7 @@ fn pattern(text: &str) -> Regex {
 /// Gives the symbols that a module defines names of its own, which `nth` tells from those of others.
 fn with_own_names(Module { text, entry, renamed }: &Module<'_>, nth: usize) -> String {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-        let function = r"\.func\s+(?:\([^)]*\)\s*)?([\w$]+)";
+        let function = r"\.(?:func|entry)\s+(?:\([^)]*\)\s*)?([\w$]+)";
         let variable = r"\.(?:global|const|shared)\s[^=;\n]*?([\w$]+)\s*[\[=;]";
         let of_ptx = format!(r"^(?:\.visible |\.weak )?(?:{function}|{variable})");
         pattern(&format!(r"(?m){of_ptx}|^\s*\.type\s+([\w$]+),"))

@@ -1,6 +1,7 @@
 //! A Python script, which is run with stand-ins for the GPU. The helper is in `python/`.
 
 mod capture;
+pub mod folder;
 mod interpreter;
 mod lines;
 mod merge;
@@ -59,7 +60,7 @@ struct Raised {
 }
 
 #[derive(Deserialize)]
-struct Place {
+pub struct Place {
     file: PathBuf,
     line: u32,
 }

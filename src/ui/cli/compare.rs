@@ -40,7 +40,7 @@ pub fn run(paths: &[PathBuf], options: &Options) -> anyhow::Result<Status> {
             if reports.len() > 1 { format!("{} › ", name(written)) } else { String::new() };
         for own in &report.kernels {
             versions.push(Version {
-                name: format!("{prefix}{}", own.kernel.short_name),
+                name: format!("{prefix}{}", own.kernel.label()),
                 costs: &own.costs,
             });
         }

@@ -49,10 +49,7 @@ pub fn run(request: &Request) -> anyhow::Result<()> {
                         .to_owned()
                 }
             };
-            super::complain(&format!(
-                "{place}{} in {}: {said}",
-                finding.rule, own.kernel.short_name
-            ));
+            super::complain(&format!("{place}{} in {}: {said}", finding.rule, own.kernel.label()));
             if fits {
                 (edits, mended) = (all, kernels);
             }

@@ -46,7 +46,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[arg(required = true, help = format!(
-        "The file to watch: {}. A .cpp file is taken for SYCL",
+        "A folder to watch, or a file: {}. A .cpp file is taken for SYCL",
         Language::all_extensions("or")
     ))]
     file: Option<PathBuf>,

@@ -42,8 +42,10 @@ pub fn run(request: Request, screen: &Screen, tip: Option<&str>) -> anyhow::Resu
         return super::report::run(&[request.file], &request.options, Format::Text);
     }
     // No save could mend these, so they end the program before the screen opens.
-    text::read_bytes(&request.file)
-        .map_err(|cause| Failure::of_file(&request.file, format!("cannot read it: {cause}")))?;
+    if !request.file.is_dir() {
+        text::read_bytes(&request.file)
+            .map_err(|cause| Failure::of_file(&request.file, format!("cannot read it: {cause}")))?;
+    }
     Language::of(&request)?;
     let open = |path: Option<PathBuf>| {
         Host::open(&path.map_or_else(share::default_path, Ok)?, &request.file)

@@ -37,7 +37,7 @@ pub fn render(files: &[FileReport]) -> String {
                 (_, true) => excess.join(", "),
                 (_, false) => format!("{}, the rest not analysed", excess.join(", ")),
             },
-            kernel.short_name.clone(),
+            kernel.label().to_owned(),
             name(&build.file),
             build.arch.to_string(),
             costs.time.at_least(),

@@ -13,13 +13,9 @@ pub fn render(file: &FileReport) -> String {
     let plain =
         if kernels.is_empty() { "no kernels" } else { "buffers are taken as 256-byte aligned" };
     lines.push(file.why_only_listed().unwrap_or(plain.to_owned()));
-    lines.extend(file.listed.iter().map(|kernel| format!("  {}", kernel.display_name)));
+    lines.extend(file.listed.iter().map(|kernel| format!("  {}", kernel.title())));
     for report @ KernelReport { kernel, costs, .. } in kernels {
-        lines.extend([
-            String::new(),
-            kernel.display_name.clone(),
-            format!("  {}", report.launch()),
-        ]);
+        lines.extend([String::new(), kernel.title().to_owned(), format!("  {}", report.launch())]);
         lines.extend(report.summary(build).iter().map(|line| format!("  {line}")));
         if costs.accesses.is_empty() {
             lines.push("  no memory instructions".to_owned());

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use index_vec::{IndexVec, index_vec};
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::diagnostic::Span;
 use crate::model::{Access, AccessId, Agreement, Certainty, Costs, Fate, Range, Total};
 
 /// What a row of the table adds up.
@@ -25,15 +26,23 @@ impl Grouping {
     pub fn name(self) -> &'static str {
         ["instruction", "expression", "line", "buffer"][self as usize]
     }
+}
 
-    pub fn totals(self, costs: &Costs) -> &[Total] {
-        match self {
-            Grouping::Instruction => &costs.by_instruction,
-            Grouping::Expression => &costs.by_expression,
-            Grouping::Line => &costs.by_line,
-            Grouping::Buffer => &costs.by_buffer,
+/// The sums of the accesses that `place` puts on one line, in the order of their costliest.
+pub fn by_place<'c>(
+    costs: &'c Costs,
+    place: impl Fn(&'c Access) -> Option<&'c Span>,
+) -> Vec<Total> {
+    let (mut sums, mut rows) = (Vec::<Total>::new(), HashMap::new());
+    for own in &costs.by_instruction {
+        let line = place(&costs.accesses[own.accesses[0]]).map(|span| (&span.file, span.line));
+        let row = *rows.entry((line, own.unit)).or_insert(sums.len());
+        match sums.get_mut(row) {
+            None => sums.push(own.clone()),
+            Some(sum) => sum.include(own),
         }
     }
+    sums
 }
 
 /// What stands in the gutter of one pane.
@@ -84,6 +93,8 @@ pub struct Index {
     pub asm: Gutter,
     pub sass: Gutter,
     pub sources: HashMap<PathBuf, Gutter>,
+    /// What stands for the lines' totals while a depth of inlined calls is chosen.
+    by_call: Option<Vec<Total>>,
 }
 
 fn note_of_access(access: &Access) -> Note {
@@ -111,6 +122,15 @@ fn note_of_line(total: &Total) -> Note {
 }
 
 impl Index {
+    pub fn totals<'s>(&'s self, grouping: Grouping, costs: &'s Costs) -> &'s [Total] {
+        match grouping {
+            Grouping::Instruction => &costs.by_instruction,
+            Grouping::Expression => &costs.by_expression,
+            Grouping::Line => self.by_call.as_ref().unwrap_or(&costs.by_line),
+            Grouping::Buffer => &costs.by_buffer,
+        }
+    }
+
     pub fn row(&self, access: AccessId, grouping: Grouping) -> Option<usize> {
         self.entries.get(access)?.rows[grouping as usize]
     }
@@ -136,8 +156,9 @@ impl Index {
         self.asm.note(access.asm_line, Note { text, verdict: None });
     }
 
-    pub fn new(costs: &Costs, earlier: Option<&Costs>) -> Index {
+    pub fn new(costs: &Costs, earlier: Option<&Costs>, by_call: Option<Vec<Total>>) -> Index {
         let mut index = Index {
+            by_call,
             entries: index_vec![Entry::default(); costs.accesses.len()],
             ..Index::default()
         };
@@ -163,14 +184,16 @@ impl Index {
                 before.get_mut(&kind(access)).filter(|_| access.requests > 0).and_then(Vec::pop);
         }
         costs.of_assembly().accesses.iter().for_each(|access| index.note_fate(access));
+        let mut entries = std::mem::take(&mut index.entries);
         for grouping in Grouping::ALL {
-            for (row, total) in grouping.totals(costs).iter().enumerate().rev() {
+            for (row, total) in index.totals(grouping, costs).iter().enumerate().rev() {
                 total
                     .accesses
                     .iter()
-                    .for_each(|&at| index.entries[at].rows[grouping as usize] = Some(row));
+                    .for_each(|&at| entries[at].rows[grouping as usize] = Some(row));
             }
         }
+        index.entries = entries;
         for (total, span) in
             costs.by_line.iter().filter_map(|total| Some((total, costs.span_of(total)?)))
         {

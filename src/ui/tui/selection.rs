@@ -178,7 +178,9 @@ impl Selection {
 
     /// The source of the access, or else of the first marked line.
     pub fn source<'s>(&'s self, subject: &'s Subject) -> Option<&'s Span> {
-        self.access(subject).and_then(|access| access.source.as_ref()).or(self.marks.spans.first())
+        self.access(subject)
+            .and_then(|access| subject.place_of(access))
+            .or(self.marks.spans.first())
     }
 
     /// What the map should show.
@@ -218,7 +220,11 @@ impl Selection {
             return false;
         };
         self.anchor = anchor;
-        self.set(Marks::of_counted(subject, BTreeSet::from([access.code_line()])), Some(id));
+        self.set(
+            subject,
+            Marks::of_counted(subject, BTreeSet::from([access.code_line()])),
+            Some(id),
+        );
         true
     }
 
@@ -264,14 +270,19 @@ impl Selection {
         };
         let costliest =
             candidates.into_iter().min_by_key(|&id| index.rank(id).unwrap_or(usize::MAX));
-        self.set(marks, costliest);
+        self.set(subject, marks, costliest);
     }
 
-    fn set(&mut self, marks: Marks, access: Option<AccessId>) {
+    fn set(&mut self, subject: &Subject, marks: Marks, access: Option<AccessId>) {
         if self.access.is_some() && self.access != access {
             self.moment.iteration = None;
         }
         (self.marks, self.access) = (marks, access);
+        let place = self
+            .access(subject)
+            .and_then(|own| subject.place_of(own))
+            .filter(|_| subject.depth().is_some());
+        self.marks.spans.extend(place.cloned());
     }
 }
 

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::index::Index;
+use super::index::{Index, by_place};
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
 use crate::model::{
-    Build, BuildId, Change, Costs, Finding, Inspection, Kernel, Links, Listing, Machine, Pipeline,
-    Request, SourceFile, Update,
+    Access, Build, BuildId, Change, Costs, Finding, Inspection, Kernel, Links, Listing, Machine,
+    Pipeline, Request, SourceFile, Update,
 };
+use crate::pipeline::sources_of_failure;
 use crate::target::{Isa, Vendor};
 
 /// The forms that a kernel takes on its way to the chip.
@@ -36,6 +37,10 @@ pub struct Subject {
     shows_noise: bool,
     /// Whether a Triton kernel's IR is shown as LLVM's, and not as Triton's own.
     prefers_llvm_ir: bool,
+    /// How many inlined calls below the kernel an access is placed. Without it, at its own line.
+    depth: Option<usize>,
+    /// A guest cannot read its host's files.
+    is_guest: bool,
     index: Index,
     /// For each level, of the lines that are shown.
     links: [OnceCell<Links>; 4],
@@ -53,6 +58,8 @@ impl Subject {
             wanted_kernel: request.and_then(|request| request.options.kernel.clone()),
             shows_noise: false,
             prefers_llvm_ir: false,
+            depth: None,
+            is_guest: request.is_none(),
             index: Index::default(),
             links: Default::default(),
         }
@@ -113,7 +120,19 @@ impl Subject {
     /// After the costs have changed.
     pub fn reindex(&mut self) {
         let earlier = self.earlier_costs().map(|costs| &**costs);
-        self.index = self.costs().map_or(Index::default(), |costs| Index::new(costs, earlier));
+        let index = |costs: &Arc<Costs>| {
+            Index::new(
+                costs,
+                earlier,
+                self.depth.map(|_| by_place(costs, |own| self.place_of(own))),
+            )
+        };
+        self.index = self.costs().map_or(Index::default(), index);
+    }
+
+    pub fn set_depth(&mut self, depth: Option<usize>) {
+        self.depth = depth;
+        self.reindex();
     }
 }
 
@@ -218,6 +237,26 @@ impl Subject {
 
     fn sass(&self) -> Option<&Listing> {
         self.machine()?.as_ref().ok()?.sass.as_ref()
+    }
+
+    pub fn depth(&self) -> Option<usize> {
+        self.depth
+    }
+
+    pub fn calls_of(&self, access: &Access) -> &[Span] {
+        self.build().and_then(|build| build.asm.line(access.asm_line)).map_or(&[], |own| &own.calls)
+    }
+
+    /// At the chosen depth, or as near to it as its calls go.
+    pub fn place_of<'s>(&'s self, access: &'s Access) -> Option<&'s Span> {
+        let calls = self.calls_of(access);
+        self.depth.and_then(|depth| calls.get(depth).or(calls.last())).or(access.source.as_ref())
+    }
+
+    /// A library's header, which no build carries. It is for this screen, and for no report.
+    pub fn header(&self, path: &Path) -> Option<SourceFile> {
+        self.depth.filter(|_| !self.is_guest)?;
+        sources_of_failure(&self.file, &[path.to_owned()]).pop()
     }
 
     pub fn first_error(&self) -> Option<Span> {

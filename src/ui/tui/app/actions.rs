@@ -13,6 +13,7 @@ use crate::ui::tui::overlays::diff::Diff;
 use crate::ui::tui::overlays::findings::Findings;
 use crate::ui::tui::overlays::help::Help;
 use crate::ui::tui::overlays::launch::LaunchEditor;
+use crate::ui::tui::overlays::name::Name;
 use crate::ui::tui::overlays::picker::Picker;
 use crate::ui::tui::overlays::search::Search;
 use crate::ui::tui::overlays::{self, Overlay};
@@ -197,6 +198,8 @@ impl App {
                 self.switch_kernel(around(self.subject.kernel_index(), by, count));
             }
             Action::PickKernel => self.open(Picker::new(&self.subject)),
+            Action::ShowName => self.open(Name::default()),
+            Action::Call(by) => self.step_call(by),
             Action::Compare => self.open(Comparison::default()),
             Action::TogglePipeline => self.toggle_pipeline(),
             Action::ToggleNoise => {
@@ -284,6 +287,29 @@ impl App {
         self.chip = Some(chip);
         self.notify(format!("building for {chip}"));
         self.outbox.commands.push(Command::SwitchChip(chip));
+    }
+
+    /// Stepping out of the kernel itself goes back to each access's own line.
+    fn step_call(&mut self, by: i64) {
+        let (Some(id), Some(access)) = (self.selection.id(), self.selection.access(&self.subject))
+        else {
+            return;
+        };
+        let calls = self.subject.calls_of(access);
+        let own = calls.iter().rposition(|span| Some(span) == access.source.as_ref());
+        let Some(last) = calls.len().checked_sub(1) else {
+            return self.notify("this access is in no inlined call");
+        };
+        let from = self.subject.depth().or(own).unwrap_or(0).min(last);
+        let depth = from.checked_add_signed(by as isize).map(|own| own.min(last));
+        self.notify(depth.map_or("each access is at its own line again".to_owned(), |depth| {
+            format!(
+                "call {depth} of {last}, at {}; the table's lines are of this level",
+                calls[depth].short()
+            )
+        }));
+        self.subject.set_depth(depth);
+        self.select(id);
     }
 
     fn toggle_pipeline(&mut self) {

@@ -46,7 +46,11 @@ impl App {
         let (before, bookmark) =
             (self.subject.build().cloned(), self.selection.bookmark(&self.subject));
         change(&mut self.subject);
+        let newest = before.as_ref().map(|own| own.newest.clone());
         if let Some(build) = self.subject.build().filter(|&now| is_new(before, Some(now))) {
+            if newest.is_some_and(|own| own != build.newest) {
+                return self.switch_kernel(0);
+            }
             let kernel = self.subject.kernel_in(build);
             self.selection.leave_build(bookmark);
             self.open_kernel(kernel);

@@ -90,11 +90,8 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>, role: &Role) {
             String::new()
         };
         let room = room.saturating_sub(file.width() + position.len() + 3);
-        let name = if kernel.display_name.width() <= room {
-            &kernel.display_name
-        } else {
-            &kernel.short_name
-        };
+        let name =
+            if kernel.display_name.width() <= room { &kernel.display_name } else { kernel.label() };
         left.extend([
             Span::styled(" › ", theme.ui.faint),
             Span::styled(fitted(name, room), theme.ui.bar.bold()),

@@ -23,7 +23,7 @@ pub struct Comparison {
 /// are, their PTX is compared.
 fn versions(subject: &Subject) -> Vec<(Version<'_>, usize)> {
     let Some(build) = subject.build() else { return Vec::new() };
-    let name = |kernel: usize| fitted(&build.kernels[kernel].short_name, LONGEST_NAME);
+    let name = |kernel: usize| fitted(build.kernels[kernel].label(), LONGEST_NAME);
     let own = |kernel: usize| Some((name(kernel), subject.costs_of(build.id, kernel)?, kernel));
     let mut all = Vec::from_iter((0..build.kernels.len()).filter_map(own));
     let (shown, is_pinned) =

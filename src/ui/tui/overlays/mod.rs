@@ -5,6 +5,7 @@ pub mod diff;
 pub mod findings;
 pub mod help;
 pub mod launch;
+pub mod name;
 mod patch;
 pub mod picker;
 pub mod search;

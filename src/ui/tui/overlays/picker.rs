@@ -110,7 +110,7 @@ impl Overlay for Picker {
                 },
             );
             let room = usize::from(rest.width).saturating_sub(excess.width() + 3);
-            let name = fitted(&build.kernels[kernel].display_name, room);
+            let name = fitted(build.kernels[kernel].title(), room);
             let (mark, style) = row_mark(theme, position == cursor, false);
             let padding = " ".repeat(room - name.width() + 1);
             Line::from(vec![mark, Span::raw(format!(" {name}{padding}")), excess]).style(style)

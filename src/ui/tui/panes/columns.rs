@@ -105,11 +105,14 @@ const fn column(heading: &'static str, is_number: bool, priority: u8, cell: Cell
 }
 
 pub const COLUMNS: &[Column] = &[
-    column("line", true, 7, |_, costs, total, theme| {
-        Span::styled(
-            costs.span_of(total).map_or(String::new(), |span| span.line.to_string()),
-            theme.ui.faint,
-        )
+    column("line", true, 7, |Listed { subject, .. }, costs, total, theme| {
+        let place =
+            |access: &Access| subject.place_of(access).map(|own| (own.short().file, own.line));
+        let line = costs.agreed(total, place).flatten().map(|(file, line)| match subject.depth() {
+            Some(_) => format!("{}:{line}", fitted(&file.to_string_lossy(), 20)),
+            None => line.to_string(),
+        });
+        Span::styled(line.unwrap_or_default(), theme.ui.faint)
     }),
     column("instruction", false, 9, |_, costs, total, _| {
         Span::raw(fitted(&costs.label_of(total), 30))

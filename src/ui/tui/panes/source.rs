@@ -19,7 +19,8 @@ impl Default for SourcePane {
 
 impl SourcePane {
     fn open(&mut self, subject: &Subject, file: PathBuf) {
-        self.0.document = subject.source(&file).map_or(Document::empty(), Document::of_source);
+        let source = subject.source(&file).cloned().or_else(|| subject.header(&file));
+        self.0.document = source.as_ref().map_or(Document::empty(), Document::of_source);
         self.0.file = Some(file);
     }
 

@@ -26,7 +26,7 @@ pub struct TablePane {
 
 impl TablePane {
     fn rows<'s>(&self, subject: &'s Subject) -> &'s [Total] {
-        subject.costs().map_or(&[], |costs| self.grouping.totals(costs))
+        subject.costs().map_or(&[], |costs| subject.index().totals(self.grouping, costs))
     }
 }
 
