@@ -5,4 +5,5 @@ pub mod edits;
 pub mod findings;
 pub mod launch;
 pub mod measure;
+pub mod passes;
 pub mod time;

@@ -1,14 +1,17 @@
 //! The parent's side of the worker: starting it, keeping it warm, and outliving it.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use super::job::{Job, Lowered};
+use serde::de::DeserializeOwned;
+
+use super::job::{Cut, Errand, Job, Lowered, Traced, Tracing};
 use crate::base::cancel::{Cancel, NoAnswer};
 use crate::base::diagnostic::{Failure, Span};
 use crate::base::{limits, text};
@@ -29,7 +32,9 @@ impl Lowerer {
     /// Starts the worker if need be, so that LLVM loads while the front end runs.
     pub fn warm(&mut self, library: &Path) -> io::Result<()> {
         let is_usable = |worker: &mut Worker| {
-            worker.library == library && matches!(worker.process.try_wait(), Ok(None))
+            worker.library == library
+                && worker.built_at == built_at(library)
+                && matches!(worker.process.try_wait(), Ok(None))
         };
         if !self.worker.as_mut().is_some_and(is_usable) {
             self.worker = Some(Worker::start(library)?);
@@ -43,26 +48,52 @@ impl Lowerer {
         job: &Job,
         cancel: &Cancel,
     ) -> Result<Lowered, Failure> {
+        let mut lowered: Lowered = self.ask(library, job, Errand::Lower, cancel)?;
+        respell(&job.file, lowered.ir_sources.iter_mut().flatten());
+        Ok(lowered)
+    }
+
+    pub fn trace(
+        library: &Path,
+        job: &Job,
+        tracing: Tracing,
+        cancel: &Cancel,
+    ) -> Result<Traced, Failure> {
+        let mut traced: Traced =
+            Lowerer::default().ask(library, job, Errand::Trace(tracing), cancel)?;
+        respell(&job.file, traced.trace.places.iter_mut());
+        Ok(traced)
+    }
+
+    /// The module with some cuts made, and how many of that kind there were to make.
+    pub fn cut(
+        &mut self,
+        library: &Path,
+        job: &Job,
+        (cut, range): (Cut, Range<usize>),
+        cancel: &Cancel,
+    ) -> Result<(String, usize), Failure> {
+        self.ask(library, job, Errand::Cut(cut, range), cancel)
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &mut self,
+        library: &Path,
+        job: &Job,
+        errand: Errand,
+        cancel: &Cancel,
+    ) -> Result<T, Failure> {
         let fail = |cause: &dyn std::fmt::Display| {
             Failure::of_file(&job.file, format!("the LLVM worker failed: {cause}"))
         };
-        // JSON holds only UTF-8, and so do the names that come back from debug information.
-        let spelled = |file: &Path| PathBuf::from(&*file.to_string_lossy());
         if job.file.to_str().is_none() {
             let renamed = Job { file: spelled(&job.file), ..job.clone() };
-            let names = [spelled(&absolute(&job.file).unwrap_or_default()), spelled(&job.file)];
-            let mut lowered = self.lower(library, &renamed, cancel)?;
-            for span in
-                lowered.ir_sources.iter_mut().flatten().filter(|own| names.contains(&own.file))
-            {
-                span.file.clone_from(&job.file);
-            }
-            return Ok(lowered);
+            return self.ask(library, &renamed, errand, cancel);
         }
         self.warm(library).map_err(|cause| fail(&cause))?;
         let mut worker = self.worker.take().expect("it has just been started");
         // A worker that has died says why on its standard error, which is read below.
-        let _ = worker.send(job);
+        let _ = worker.send(job, &errand);
         match cancel.wait(&worker.answers, GRACE) {
             Ok(answer) => {
                 let answer = serde_json::from_str(&answer).map_err(|cause| fail(&cause))?;
@@ -73,6 +104,23 @@ impl Lowerer {
             Err(cause) => Err(Failure::of_file(&job.file, format!("LLVM {cause}"))),
         }
     }
+}
+
+/// JSON holds only UTF-8, and so do the names that come back from debug information.
+fn spelled(file: &Path) -> PathBuf {
+    PathBuf::from(&*file.to_string_lossy())
+}
+
+fn respell<'s>(file: &Path, spans: impl Iterator<Item = &'s mut Span>) {
+    if file.to_str().is_none() {
+        let names = [spelled(&absolute(file).unwrap_or_default()), spelled(file)];
+        spans.filter(|own| names.contains(&own.file)).for_each(|own| own.file = file.to_owned());
+    }
+}
+
+/// A developer's own library is built anew under the same name.
+fn built_at(library: &Path) -> Option<SystemTime> {
+    library.metadata().ok()?.modified().ok()
 }
 
 fn explain_death(job: &Job, last_words: &str) -> Failure {
@@ -110,6 +158,7 @@ fn explain_death(job: &Job, last_words: &str) -> Failure {
 
 struct Worker {
     library: PathBuf,
+    built_at: Option<SystemTime>,
     process: Child,
     jobs: ChildStdin,
     answers: Receiver<String>,
@@ -118,6 +167,7 @@ struct Worker {
 
 impl Worker {
     fn start(library: &Path) -> io::Result<Worker> {
+        let built_at = built_at(library);
         let mut process = Invocation::new(Tool::Helper, std::env::current_exe()?)
             .args([WORKER_COMMAND.as_ref(), "--".as_ref(), library.as_os_str()])
             .command()?
@@ -143,12 +193,19 @@ impl Worker {
             let _ = error_output.read_to_end(&mut bytes);
             bytes
         });
-        Ok(Worker { library: library.to_owned(), process, jobs, answers, errors: Some(errors) })
+        Ok(Worker {
+            library: library.to_owned(),
+            built_at,
+            process,
+            jobs,
+            answers,
+            errors: Some(errors),
+        })
     }
 
-    fn send(&mut self, job: &Job) -> io::Result<()> {
+    fn send(&mut self, job: &Job, errand: &Errand) -> io::Result<()> {
         let mut jobs = BufWriter::with_capacity(1 << 16, &mut self.jobs);
-        serde_json::to_writer(&mut jobs, job)?;
+        serde_json::to_writer(&mut jobs, &(job, errand))?;
         writeln!(jobs)?;
         jobs.flush()
     }

@@ -1,12 +1,13 @@
 //! What the worker is asked and what it answers: plain data, a line of JSON each way.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::model::{Input, IrFacts};
+use crate::model::{Input, IrFacts, Trace};
 use crate::target::Arch;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +23,52 @@ pub struct Job {
     pub is_whole_program: bool,
     /// The symbol of the one kernel that gets code. The others only return.
     pub only: Option<String>,
+}
+
+/// What to do with a job.
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    Lower,
+    Trace(Tracing),
+    /// Makes those of the cuts of a kind that are in the range.
+    Cut(Cut, Range<usize>),
+}
+
+/// LLVM's options for this hold for the whole process, so each takes a worker of its own.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tracing {
+    pub part: Part,
+    /// The kernel, and then the functions that it calls in the end.
+    pub symbols: Vec<String>,
+    /// The index of the step, within this part, after which the whole module is wanted.
+    pub module_after: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Part {
+    Optimizer,
+    /// All that follows the optimizer.
+    Lowering,
+}
+
+/// Its steps have no numbers and no changes yet.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Traced {
+    pub trace: Trace,
+    pub module: Option<String>,
+}
+
+/// A way to make a module smaller.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Cut {
+    /// An instruction whose result nothing uses, such as a store, is erased.
+    Effect,
+    /// A branch always goes this way.
+    Branch(bool),
+    /// A number becomes 0.
+    Zero,
+    /// A value becomes one of its own operands.
+    Operand,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,21 +2,38 @@
 
 use std::path::{Path, absolute};
 
-use super::bindings::{self, Frame, Module, Opcode, TypeKind, Value};
+use super::bindings::{self, Frame, Machine, Module, Opcode, TypeKind, Value};
 use super::ir_text::{self, FunctionText};
 use super::job::{Function, Job, Lowered};
 use super::target::{self, Target};
-use super::{clauses, clusters, facts, lds, passes, preview, retarget, tags};
+use super::{clauses, clusters, facts, lds, newer, passes, preview, retarget, tags};
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
 use crate::base::limits::NESTING;
 use crate::base::source_line::UserLines;
 use crate::base::text;
 use crate::model::Input;
-use crate::target::Vendor;
+use crate::target::{Arch, Vendor};
 
-pub fn lower(job: &Job) -> Result<Lowered, Failure> {
+/// A module that is ready for the passes.
+pub struct Prepared {
+    pub module: Module,
+    pub machine: Machine,
+    pub arch: Arch,
+    is_portable: bool,
+    warnings: Vec<Diagnostic>,
+}
+
+/// A module as text, without its debug information.
+pub struct Printed {
+    pub ir: String,
+    pub functions: Vec<FunctionText>,
+    /// Of each line.
+    pub sources: Vec<Option<Span>>,
+}
+
+pub fn prepare(job: &Job) -> Result<Prepared, Failure> {
     let fail = |message: String| Failure::of_file(&job.file, message);
-    let mut module = parse(job)?;
+    let mut module = parse(job).map_err(|failure| newer::explain(job, failure))?;
     let is_spir = retarget::is_spir(&module.triple())
         || (module.triple().is_empty() && job.text().contains(" spir_kernel "));
     let Target { arch, machine, is_portable, warning } =
@@ -26,7 +43,8 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
         span: span.unwrap_or(Span::new(&job.file, 0, 0)),
         message,
     };
-    let mut warnings = Vec::from_iter(warning.map(|message| warn(None, message)));
+    let mut warnings =
+        Vec::from_iter(warning.into_iter().chain(newer::untried()).map(|own| warn(None, own)));
     if is_spir || retarget::has_builtins(&module) {
         module = retarget::retarget(module, &job.file.to_string_lossy(), arch, &machine, is_spir)
             .map_err(fail)?;
@@ -49,47 +67,67 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
     if job.is_whole_program && module.definitions().any(Value::is_kernel) {
         module.definitions().filter(|function| !function.is_kernel()).for_each(Value::internalize);
     }
-    let is_of_clang = matches!(job.input, Input::Bitcode(_)) && job.passes.is_some();
-    let members =
-        if is_of_clang { super::members::of_kernels(&module) } else { Default::default() };
-    if let Some(passes) = &job.passes {
-        machine
-            .run_passes(&mut module, passes)
-            .map_err(|cause| fail(format!("--passes: {cause}")))?;
-    }
-    // After the user's passes, since which functions there are changes what is inlined.
-    if let Some(only) = &job.only {
-        preview::hollow_out(&mut module, &machine, only).map_err(fail)?;
-    }
-    module.rewrite(passes::uniform_loads::legalize);
-    // AMD's back end makes wide copies by itself.
-    let with_copies = if arch.vendor() == Vendor::Amd {
-        Vec::new()
-    } else {
-        passes::functions_with_copies(&module)
-    };
-    if job.vectorize && !with_copies.is_empty() {
-        passes::vectorize(&mut module, &machine, arch, &with_copies).map_err(fail)?;
+    Ok(Prepared { module, machine, arch, is_portable, warnings })
+}
+
+impl Prepared {
+    pub fn optimize(&mut self, job: &Job) -> Result<(), Failure> {
+        let run = |passes: &String| self.machine.run_passes(&mut self.module, passes);
+        let outcome = job.passes.iter().try_for_each(run);
+        outcome.map_err(|cause| Failure::of_file(&job.file, format!("--passes: {cause}")))
     }
 
-    let sources = source_spans(&module, &job.file);
-    let calls = inlined_accesses(&module);
-    module.strip_debug_info();
-    let ir = module.print();
-    let printed = ir_text::scan(&ir);
+    /// Returns whether there is a copy to vectorize, though the job may not ask for that.
+    pub fn vectorize(&mut self, job: &Job) -> Result<bool, Failure> {
+        let Prepared { module, machine, arch, .. } = self;
+        // AMD's back end makes wide copies by itself.
+        let is_due = arch.vendor() == Vendor::Nvidia;
+        let with_copies = if is_due { passes::functions_with_copies(module) } else { Vec::new() };
+        if job.vectorize && !with_copies.is_empty() {
+            passes::vectorize(module, machine, *arch, &with_copies)
+                .map_err(|cause| Failure::of_file(&job.file, cause))?;
+        }
+        Ok(!with_copies.is_empty())
+    }
+
+    pub fn print(&mut self, file: &Path) -> Printed {
+        let spans = source_spans(&self.module, file);
+        self.module.strip_debug_info();
+        let ir = self.module.print();
+        let (functions, mut sources) = (ir_text::scan(&ir), vec![None; ir.lines().count()]);
+        let lines = functions.iter().flat_map(|function| {
+            std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))
+        });
+        for (line, span) in lines.zip(spans) {
+            sources[line as usize - 1] = span;
+        }
+        Printed { ir, functions, sources }
+    }
+}
+
+pub fn lower(job: &Job) -> Result<Lowered, Failure> {
+    let fail = |message: String| Failure::of_file(&job.file, message);
+    let mut prepared = prepare(job)?;
+    let is_of_clang = matches!(job.input, Input::Bitcode(_)) && job.passes.is_some();
+    let members =
+        if is_of_clang { super::members::of_kernels(&prepared.module) } else { Default::default() };
+    prepared.optimize(job)?;
+    // After the user's passes, since which functions there are changes what is inlined.
+    if let Some(only) = &job.only {
+        preview::hollow_out(&mut prepared.module, &prepared.machine, only).map_err(fail)?;
+    }
+    prepared.module.rewrite(passes::uniform_loads::legalize);
+    let has_copies = prepared.vectorize(job)?;
+
+    let calls = inlined_accesses(&prepared.module);
+    let Printed { ir, functions: printed, sources: ir_sources } = prepared.print(&job.file);
+    let Prepared { mut module, machine, arch, is_portable, warnings } = prepared;
     let functions = describe_functions(&module, &printed);
     let mut facts = facts::gather(&module, &ir, &printed);
     facts.members = members;
-    let mut ir_sources = vec![None; ir.lines().count()];
-    let lines = printed.iter().flat_map(|function| {
-        std::iter::once(function.first_line).chain(function.instructions.iter().map(|i| i.0))
-    });
     let instructions = printed.iter().flat_map(|function| &function.instructions);
     let ir_calls =
         instructions.zip(calls).filter_map(|(own, calls)| Some((own.0, calls?))).collect();
-    for (line, source) in lines.zip(sources) {
-        ir_sources[line as usize - 1] = source;
-    }
 
     let shared = lds::uses(&module);
     tags::attach(&module, &printed);
@@ -102,7 +140,6 @@ pub fn lower(job: &Job) -> Result<Lowered, Failure> {
         }
     }
     let llvm_version = bindings::version().map(|part| part.to_string()).join(".");
-    let has_copies = !with_copies.is_empty();
     Ok(Lowered {
         arch,
         llvm_version,
@@ -225,13 +262,13 @@ fn source_spans(module: &Module, file: &Path) -> Vec<Option<Span>> {
     let mut spans = Vec::new();
     for function in module.definitions() {
         spans.push(lines.choose(function.declaration().map(span)));
-        spans.extend(
-            function
-                .instructions()
-                .map(|at| located(at).find_map(|own| lines.choose(own.frames().map(span)))),
-        );
+        spans.extend(function.instructions().map(|own| source_of(own, &mut lines)));
     }
     spans
+}
+
+pub fn source_of(instruction: Value, lines: &mut UserLines) -> Option<Span> {
+    located(instruction).find_map(|own| lines.choose(own.frames().map(span)))
 }
 
 /// For each instruction, its chain of calls, if it has one and may touch memory.
@@ -254,7 +291,7 @@ fn inlined_accesses(module: &Module) -> Vec<Option<Vec<Span>>> {
 
 /// An instruction and, for a load or a store, what its address is made from. An access that the
 /// optimizer merged from two branches has no line of its own, and takes that of one's address.
-fn located<'m>(instruction: Value<'m>) -> impl Iterator<Item = Value<'m>> {
+pub fn located<'m>(instruction: Value<'m>) -> impl Iterator<Item = Value<'m>> {
     const DEEPEST: usize = 6;
     let made_from = |own: &Value<'m>| {
         let index = match own.opcode() {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use super::bindings::{LineTable, Module, Opcode, Value};
 use super::ir_text::FunctionText;
 
-const TAG: &str = "ptxwatch.line.";
+pub const TAG: &str = "ptxwatch.line.";
 
 fn scopes(access: Value) -> Vec<Value> {
     access.metadata("alias.scope").map(Value::node_operands).unwrap_or_default()

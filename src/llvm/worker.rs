@@ -8,8 +8,8 @@ use std::thread;
 use anyhow::anyhow;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use super::job::Job;
-use super::{bindings, pipeline};
+use super::job::{Errand, Job};
+use super::{bindings, cuts, pipeline, trace};
 use crate::base::limits;
 
 /// Answers jobs from standard input until it closes.
@@ -29,9 +29,13 @@ pub fn serve(library: &Path) -> anyhow::Result<()> {
         signal_hook::low_level::exit(0);
     });
     for line in jobs {
-        let job: Job = serde_json::from_str(&line)?;
+        let (job, errand): (Job, Errand) = serde_json::from_str(&line)?;
         drop(line);
-        let answer = serde_json::to_string(&pipeline::lower(&job))?;
+        let answer = match errand {
+            Errand::Lower => serde_json::to_string(&pipeline::lower(&job)),
+            Errand::Trace(tracing) => serde_json::to_string(&trace::run(&job, &tracing)),
+            Errand::Cut(cut, range) => serde_json::to_string(&cuts::make(&job, cut, range)),
+        }?;
         writeln!(std::io::stdout(), "{answer}")?;
     }
     Ok(())

@@ -153,7 +153,8 @@ impl Build {
                 "--arg: no parameter is named `{name}`; the parameters are: {}{}",
                 self.parameter_names(kernels),
                 if is_field {
-                    ". Where the names of a struct's fields are not known, one is set by its offset, as in `p+8=16`"
+                    ". Where the names of a struct's fields are not known, \
+                    one is set by its offset, as in `p+8=16`"
                 } else {
                     ""
                 }
@@ -230,6 +231,18 @@ impl Kernel {
         let is_there =
             |own: &&Member| (own.parameter, own.offset) == (parameter, offset.unwrap_or(0));
         self.members.iter().find(is_there).map(|own| self.name_of(own))
+    }
+
+    /// `p+8` for `p.a.data`, which scripts and baselines can rely on with any compiler.
+    pub fn stable_name(&self, name: &str) -> String {
+        let member = self.members.iter().find(|own| self.name_of(own) == name);
+        member.map_or(name.to_owned(), |own| {
+            format!("{}+{}", &name[..name.len() - own.path.len()], own.offset)
+        })
+    }
+
+    pub fn stable_names(&self, names: &[String]) -> Vec<String> {
+        Vec::from_iter(BTreeSet::from_iter(names.iter().map(|own| self.stable_name(own))))
     }
 
     /// The same with its parameter and its offset, if it names a member.

@@ -7,7 +7,8 @@ use super::{AccessId, Build, Change, Costs, Listing, Map};
 impl Change {
     pub fn is_coherent(&self) -> bool {
         match self {
-            Change::Built { build, .. } => build.is_coherent(),
+            Change::Traced { .. } => false,
+            Change::Built { build, .. } | Change::Rival(Ok(build)) => build.is_coherent(),
             Change::Costed { costs: Ok(costs), .. } => costs.is_coherent(),
             Change::Answered(_, Some(detail)) => {
                 detail.iteration < detail.iterations && !matches!(detail.map, Map::Sectors(_, 0))

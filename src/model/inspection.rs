@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Build, BuildId, Costs, Detail, History, Machine, Pipeline, Query, Snapshot, SourceFile,
+    Build, BuildId, Costs, Detail, History, Machine, Pipeline, Query, Snapshot, SourceFile, Trace,
 };
 use crate::base::diagnostic::Failure;
 
@@ -48,7 +48,16 @@ pub enum Change {
         machine: Result<Arc<Machine>, Failure>,
     },
     Answered(Query, Option<Arc<Detail>>),
+    /// The build that the user wants each save compared with.
+    Rival(Result<Arc<Build>, Failure>),
+    Traced {
+        build: BuildId,
+        kernel: usize,
+        trace: Result<Arc<Trace>, Failure>,
+    },
 }
+
+type Traced = Result<Arc<Trace>, Failure>;
 
 #[derive(Default)]
 pub struct Inspection {
@@ -62,6 +71,9 @@ pub struct Inspection {
     pub current: Snapshot,
     pub history: History,
     machines: HashMap<(BuildId, usize), Result<Arc<Machine>, Failure>>,
+    pub rival: Option<Result<Arc<Build>, Failure>>,
+    /// Only the last is kept, since it holds the kernel some hundred times.
+    trace: Option<((BuildId, usize), Traced)>,
     pub progress: Option<(u64, u64)>,
     pub answer: Option<(Query, Option<Arc<Detail>>)>,
 }
@@ -98,6 +110,8 @@ impl Inspection {
             Change::Assembled { build, kernel, machine } => {
                 drop(self.machines.insert((build, kernel), machine))
             }
+            Change::Rival(build) => self.rival = Some(build),
+            Change::Traced { build, kernel, trace } => self.trace = Some(((build, kernel), trace)),
             _ if stamp < self.shown => {}
             Change::Costed { build, kernel, costs } => {
                 self.shown = stamp;
@@ -112,6 +126,10 @@ impl Inspection {
 
     pub fn machine(&self, build: BuildId, kernel: usize) -> Option<&Result<Arc<Machine>, Failure>> {
         self.machines.get(&(build, kernel))
+    }
+
+    pub fn trace(&self, build: BuildId, kernel: usize) -> Option<&Traced> {
+        self.trace.as_ref().filter(|(of, _)| *of == (build, kernel)).map(|(_, trace)| trace)
     }
 
     pub fn stamp(&self) -> Stamp {

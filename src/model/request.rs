@@ -28,6 +28,7 @@ pub struct Options {
     pub passes: Option<String>,
     pub compiler: Option<PathBuf>,
     pub llvm: Option<PathBuf>,
+    pub versus: Option<Versus>,
     /// `--run`.
     pub may_run: bool,
     pub python: Option<PathBuf>,
@@ -39,6 +40,13 @@ pub struct Options {
     pub defines: Vec<String>,
     /// For the front end.
     pub flags: Vec<String>,
+}
+
+/// What a second build has in place of the request's own, to be compared with it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Versus {
+    pub llvm: Option<PathBuf>,
+    pub passes: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +67,7 @@ pub struct Variant {
     pub flags: Vec<String>,
     /// The symbol of the kernel to disassemble, in a binary that has too many for all.
     pub kernel: Option<String>,
+    pub versus: Versus,
 }
 
 impl Variant {

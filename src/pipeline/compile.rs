@@ -1,6 +1,7 @@
 //! A translated file into a [`Compiled`] build, through LLVM unless it is assembly already.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::{Compiled, Inspector, Translation, captured, kernels, listing, sources};
 use crate::asm::{Assembly, SyntaxError};
@@ -12,8 +13,31 @@ use crate::llvm::{Job, Lowered};
 use crate::model::{Build, BuildId, Headers, Listing, Pipeline, Request, Variant};
 use crate::target::{Arch, Isa, Vendor};
 
+impl Translation {
+    /// The libLLVM, and what it is to do.
+    pub(super) fn job(&self, variant: &Variant) -> Result<(PathBuf, Job), Failure> {
+        let Translation { request, language, translated, .. } = self;
+        let Product::Ir { input, passes, library } = &translated.product else {
+            let cause = "this needs IR for ptxwatch's LLVM to lower, as clang and `.ll` files give, \
+                and here the assembly comes ready made";
+            return Err(Failure::of_file(&request.file, cause));
+        };
+        let job = Job {
+            file: request.file.clone(),
+            input: input.clone(),
+            arch: translated.arch,
+            passes: variant.versus.passes.clone().or(passes.clone()).filter(|own| own != "none"),
+            vectorize: variant.pipeline == Pipeline::Vectorized,
+            is_whole_program: language.kind == Kind::Cuda
+                && translated.arch.is_some_and(|arch| arch.vendor() == Vendor::Amd),
+            only: None,
+        };
+        Ok((variant.versus.llvm.clone().unwrap_or(library.clone()), job))
+    }
+}
+
 impl Inspector {
-    /// `variant` may differ from that of the translation in its pipeline alone. With `only`, no
+    /// `variant` may differ from that of the translation in what LLVM does alone. With `only`, no
     /// other kernel than that with this symbol has its code.
     pub(super) fn compile(
         &mut self,
@@ -27,18 +51,12 @@ impl Inspector {
         let (file, is_cuda) = (&request.file, language.kind == Kind::Cuda);
         let (isa, asm, lowered) = match &translated.product {
             Product::Assembly(isa, text) => (*isa, text.clone(), None),
-            Product::Ir { input, passes, library } => {
-                let job = Job {
-                    file: file.clone(),
-                    input: input.clone(),
-                    arch: translated.arch,
-                    passes: passes.clone(),
-                    vectorize: variant.pipeline == Pipeline::Vectorized,
-                    is_whole_program: is_cuda
-                        && translated.arch.is_some_and(|arch| arch.vendor() == Vendor::Amd),
-                    only: only.cloned(),
-                };
-                let mut lowered = self.lowerer.lower(library, &job, cancel)?;
+            Product::Ir { .. } => {
+                let (library, job) = translation.job(&variant)?;
+                let job = Job { only: only.cloned(), ..job };
+                let is_rival = variant.versus.llvm.is_some();
+                let lowerer = if is_rival { &mut self.rival_lowerer } else { &mut self.lowerer };
+                let mut lowered = lowerer.lower(&library, &job, cancel)?;
                 let asm = std::mem::take(&mut lowered.asm).into();
                 (Isa::emitted_for(lowered.arch.vendor()), asm, Some(lowered))
             }

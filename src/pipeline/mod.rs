@@ -19,11 +19,13 @@ mod lacks;
 mod listing;
 mod machine;
 mod profiles;
+mod reducing;
 mod remedies;
 mod rows;
 mod sources;
 mod stages;
 mod totals;
+mod tracing;
 mod translate;
 
 use std::ffi::OsString;
@@ -32,6 +34,7 @@ use std::path::PathBuf;
 pub use advice::{Adviser, Depth};
 pub use compiled::{Compiled, Late};
 pub use costing::{Costed, Progress, Task};
+pub use reducing::Reducer;
 pub use sources::of_failure as sources_of_failure;
 pub use stages::{Order, Products, Stage};
 pub use translate::Translation;
@@ -43,6 +46,8 @@ use crate::llvm::Lowerer;
 #[derive(Default)]
 pub struct Inspector {
     lowerer: Lowerer,
+    /// With the libLLVM that is compared with.
+    rival_lowerer: Lowerer,
     memory: frontend::Memory,
 }
 

@@ -10,7 +10,7 @@ use super::{Compiled, Inspector, Translation};
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::Failure;
 use crate::frontend::Product;
-use crate::model::{BuildId, Edited, HostLaunch, Request, Variant};
+use crate::model::{Build, BuildId, Edited, HostLaunch, Request, Variant};
 use crate::target::Isa;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -23,6 +23,8 @@ pub enum Stage {
     Compile,
     /// The same under the other pipeline, if that may give other code.
     Twin,
+    /// The same with the LLVM or the passes that the screen is to compare it with.
+    Rival,
     /// ptxas on the chosen kernels. The screen has that done for each as it is shown.
     Assemble,
     /// The launches in the host code, which take as long as a build to find.
@@ -39,6 +41,7 @@ const STAGES: &[(Stage, Step)] = &[
     (Stage::Preview, preview),
     (Stage::Compile, compile),
     (Stage::Twin, twin),
+    (Stage::Rival, rival),
     (Stage::Assemble, assemble),
     (Stage::HostLaunches, host_launches),
     (Stage::Remedies, remedies),
@@ -63,6 +66,8 @@ pub struct Products {
     pub preview: Option<Arc<Compiled>>,
     /// That of the order's variant is the first.
     pub builds: IndexVec<BuildId, Arc<Compiled>>,
+    /// It is only shown, and is not costed.
+    pub rival: Option<Result<Arc<Build>, Failure>>,
     pub launches: Vec<HostLaunch>,
 }
 
@@ -97,6 +102,7 @@ impl Inspector {
             translation: self.translate(request, order.edited, cancel)?,
             preview: None,
             builds: IndexVec::new(),
+            rival: None,
             launches: Vec::new(),
         };
         observe(Stage::Translate, &products, self);
@@ -167,6 +173,19 @@ fn twin(
     let (translation, id) = (&products.translation, products.builds.next_idx());
     let compiled = inspector.compile(translation, id, order.variant.twin(), None, cancel)?;
     Ok(products.add(compiled))
+}
+
+fn rival(
+    inspector: &mut Inspector,
+    order: &Order<'_>,
+    products: &mut Products,
+    cancel: &Cancel,
+) -> Result<bool, Failure> {
+    products.rival = order.request.options.versus.clone().map(|versus| {
+        let (variant, id) = (Variant { versus, ..order.variant.clone() }, BuildId::new(0));
+        Ok(inspector.compile(&products.translation, id, variant, None, cancel)?.build)
+    });
+    Ok(products.rival.is_some() && !cancel.is_set())
 }
 
 fn assemble(

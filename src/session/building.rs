@@ -104,6 +104,10 @@ impl Save {
         let request = self.request.varied(&self.variant);
         files.extend(inputs::header_places(&request, inspector.project_flags()));
         files.extend_from_slice(inspector.project_files());
+        // A bare name is one that the loader looks for.
+        let rival = request.options.versus.and_then(|own| own.llvm);
+        let libraries = request.options.llvm.into_iter().chain(rival);
+        files.extend(libraries.filter(|own| own.components().count() > 1));
         files
     }
 
@@ -133,6 +137,9 @@ impl Save {
                     self.follow(self.with_header_places(files, inspector), true);
                 }
                 Stage::Twin => show(products.builds.last(), self.stamp.save),
+                Stage::Rival => {
+                    products.rival.iter().for_each(|own| self.announce(Change::Rival(own.clone())))
+                }
                 Stage::Assemble => {}
                 Stage::HostLaunches => self.tell(Event::Launches(products.launches.clone())),
                 Stage::Remedies => self.tell(Event::Learnt),

@@ -1,7 +1,7 @@
 //! Keeps an inspection up to date in the background, so that the screen never waits.
 //!
-//! [`Command`]s go in and [`Update`]s come out. Building, costing, assembling, trying advice and
-//! answering queries each have a thread, on which the newest job cancels the one before it.
+//! [`Command`]s go in and [`Update`]s come out. Building, costing, assembling, trying advice,
+//! tracing and answering queries each have a thread, on which the newest job cancels the one before it.
 
 mod advising;
 mod building;
@@ -9,6 +9,7 @@ mod costing;
 mod inputs;
 mod newest;
 pub mod share;
+mod tracing;
 mod watch;
 
 use std::collections::HashMap;
@@ -40,6 +41,8 @@ pub enum Command {
     /// Give it this made-up data, in place of any that was made up before.
     Try(String, Vec<Data>),
     Ask(Query),
+    /// Whether to follow the kernel that is shown through the passes, on every save.
+    Trace(bool),
 }
 
 enum Event {
@@ -114,6 +117,7 @@ impl Session {
             adviser: Newest::start(advising::Advice::default()),
             answerer: Newest::start(()),
             precompiler: Newest::start(()),
+            tracer: None,
             started: 0,
             stamp: Stamp::default(),
             compiled: Vec::new(),
@@ -168,6 +172,8 @@ struct Coordinator {
     adviser: Newest<advising::Advice>,
     answerer: Newest<()>,
     precompiler: Newest<()>,
+    /// There while the screen wants passes.
+    tracer: Option<tracing::Tracer>,
     started: u64,
     /// Of `compiled`, which is the last good save in each variant.
     stamp: Stamp,
@@ -186,6 +192,10 @@ impl Coordinator {
             Event::Command(Command::Rebuild) => return self.rebuild(),
             Event::Command(Command::SwitchCompiler) => return self.switch_compiler(),
             Event::Command(Command::SwitchChip(chip)) => return self.switch_chip(chip),
+            Event::Command(Command::Trace(is_wanted)) => {
+                self.tracer = is_wanted.then(tracing::Tracer::start);
+                return self.trace();
+            }
             Event::Learnt => self.stamp.edit += 1,
             Event::Command(Command::Ask(query)) => {
                 if let Some(answer) = self.answer(query) {
@@ -244,6 +254,7 @@ impl Coordinator {
             Event::Stop => return,
         }
         self.cost();
+        self.trace();
     }
 
     fn task(&self, compiled: &Arc<Compiled>, kernel: usize) -> Task {

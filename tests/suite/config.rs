@@ -65,7 +65,7 @@ fn the_users_theme_and_keys_load_from_the_config_folder() {
     });
     terminal.wait_for("(stock 256");
     terminal.press("v ?");
-    let screen = terminal.wait_for("space stock or vectorized");
+    let screen = terminal.wait_for("space pipeline, or Triton's IR");
     assert!(
         screen.lines().next().unwrap().contains("· stock") && screen.contains("^x quit"),
         "{screen}"

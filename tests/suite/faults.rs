@@ -55,7 +55,7 @@ fn the_screen_outlives_a_folder_in_the_files_place_and_a_killed_worker() {
 
     fs::remove_file(&file).unwrap();
     fs::create_dir(&file).unwrap();
-    terminal.wait_for("not a regular file");
+    terminal.wait_for("this folder holds no");
     fs::remove_dir(&file).unwrap();
 
     let worker = children_of(terminal.process())[0];

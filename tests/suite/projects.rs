@@ -73,7 +73,7 @@ fn what_only_the_host_lacks_is_left_out_and_owned_up_to() {
     let said = warnings(&mut ptxwatch("report", &file, &[]));
     assert!(said.contains("taken to be empty") && said.contains("k.cu:3"), "{said}");
     // The code that sets `n` is gone, so its first value is no constant of the launch.
-    assert!(text(&mut ptxwatch("report", &file, &[])).contains("n=1024 (guess)"));
+    assert!(text(&mut ptxwatch("report", &file, &[])).contains("n=1 (guess)"));
     let told = refusal(&mut ptxwatch("report", &source("VISION_BLACK"), &[]));
     assert!(told.contains("core.hpp' file not found") && told.contains("VISION_BLACK"), "{told}");
 }
@@ -90,7 +90,9 @@ fn fields_are_set_and_shown_by_name() {
     for (arch, costs) in [("--arch=sm_80", [32.0, 8.0]), ("--arch=gfx942", [8.0, 2.0])] {
         let kernel = kernel_of("k.cu", PARAMETERS, &[&ONE_WARP[..], &named, &[arch]].concat());
         assert_eq!([exact(&kernel, "global load"), exact(&kernel, "global store")], costs);
-        assert_eq!(rows(&kernel, "global store")[0]["buffers"], json!(["p.b.data"]));
+        let store = rows(&kernel, "global store")[0];
+        assert_eq!(store["buffer_names"], json!(["p.b.data"]));
+        assert_eq!(store["buffers"], json!(["p+24"]));
     }
     let scratch = Scratch::new();
     let told =
@@ -128,8 +130,8 @@ fn keys_step_through_inlined_calls_and_show_a_long_name() {
         template <class T> __global__ void k(float* p) { outer(p + threadIdx.x); }
         template __global__ void k<some_library::Configuration<Leaf, Leaf>>(float*);";
     let mut terminal = Terminal::watch(&scratch.file("k.cu", source), (200, 40), &ONE_WARP);
-    terminal.wait_for("k<Configuration<Configuration<…>, Configuration<…>>>");
-    terminal.wait_for("block 32");
+    let screen = terminal.wait_for("block 32");
+    assert!(screen.contains("k<Configuration<Configuration<…>, Configuration<…>>>"), "{screen}");
     terminal.press("ttt");
     terminal.wait_for("by buffer");
     terminal.press("ttt}");

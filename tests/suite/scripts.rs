@@ -152,8 +152,8 @@ fn the_screen_follows_an_imported_module_and_shows_both_kinds_of_ir() {
     let text = format!("{HEAD}{}", COPY.replace("[(8,)]", "[(__import__('sizes').BLOCKS,)]"));
     let mut terminal =
         Terminal::watch(&scratch.file("k.py", text), (220, 50), &["--run", &python()]);
-    terminal.wait_for("grid 8 (from k.py:13)");
-    assert!(terminal.wait_for("TTGIR").contains("tt.load"));
+    let screen = terminal.wait_for("grid 8 (from k.py:13)");
+    assert!(screen.contains("TTGIR") && screen.contains("tt.load"), "{screen}");
     terminal.press("v");
     terminal.wait_for("LLVM IR");
     scratch.file("sizes.py", "BLOCKS = 4\n");

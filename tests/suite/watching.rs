@@ -177,7 +177,7 @@ fn a_header_that_appears_or_shadows_another_is_seen() {
         terminal.wait_for("'stride.h' file not found");
         // No error names this header, and no build has listed it.
         scratch.file("second/stride.h", "");
-        terminal.wait_for("undeclared identifier");
+        terminal.wait_for("1 error ");
         for (folder, stride) in [("second", 2), ("first", 4), (".", 8)] {
             scratch.file(&format!("{folder}/stride.h"), format!("#define STRIDE {stride}\n"));
             terminal.wait_for(&format!(" {} sectors a warp", 4 * stride));

@@ -85,9 +85,10 @@ pub fn excuse_printing(evidence: &Evidence<'_>, findings: &mut [Finding]) {
 }
 
 /// A guessed grid has few blocks. A real one fills the GPU, whose multiprocessors then share DRAM.
+/// A single block is guessed for a kernel that never asks which block it is.
 fn at_full_size(costs: &Costs, mut load: Load) -> Load {
     let blocks: f64 = costs.grid.into_iter().map(f64::from).product();
-    if costs.provenance_of("grid") == Some(&Provenance::Guess) {
+    if costs.provenance_of("grid") == Some(&Provenance::Guess) && blocks > 1.0 {
         load.0[Resource::Dram as usize] *= (f64::from(costs.time.sms) / blocks).max(1.0);
     }
     load

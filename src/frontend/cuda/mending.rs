@@ -198,7 +198,8 @@ impl<'a> Mender<'a> {
             )
         });
         let missing = self.missing.iter().map(|name| {
-            let words = "is not found, and is taken to be empty. If the kernels test its macros, give its folder with -I";
+            let words = "is not found, and is taken to be empty. \
+                If the kernels test its macros, give its folder with -I";
             Diagnostic::warning(file, format!("`{name}` {words}"))
         });
         let left_out = self.left_out.first().map(|first| Diagnostic {

@@ -146,7 +146,9 @@ fn translate(source: &mut Source<'_>) -> Result<Translated, Failure> {
         |(_, file): (SystemTime, PathBuf)| Some((Metadata::beside(&file).filter(is_wanted)?, file));
     let mut all = Vec::from_iter(newest_first(folder).into_iter().filter_map(described));
     let Some((chip, compiler)) = all.first().map(|(own, _)| (own.chip(), own.compiler())) else {
-        return Err(Failure::of_file(folder, "this folder holds no such kernel yet"));
+        let is_choosy = options.kernel.is_some() || options.arch.is_some();
+        let what = if is_choosy { "such kernel" } else { "GPU code" };
+        return Err(Failure::of_file(folder, format!("this folder holds no {what} yet")));
     };
     let found = all.len();
     all.retain(|(own, _)| (own.chip(), own.compiler()) == (chip, compiler.clone()));

@@ -91,6 +91,7 @@ functions! {
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Owned) -> c_int;
     LLVMVerifyModule(Ref, c_int, *mut Owned) -> c_int;
     LLVMPrintModuleToString(Ref) -> Owned;
+    LLVMPrintValueToString(Ref) -> Owned;
     LLVMGetTarget(Ref) -> Str;
     LLVMSetTarget(Ref, Str);
     LLVMSetDataLayout(Ref, Str);
@@ -138,6 +139,7 @@ functions! {
     LLVMOffsetOfElement(Ref, Ref, c_uint) -> u64;
     LLVMConstInt(Ref, u64, c_int) -> Ref;
     LLVMGetPoison(Ref) -> Ref;
+    LLVMConstNull(Ref) -> Ref;
 
     LLVMGetValueName2(Ref, *mut usize) -> Str;
     LLVMSetValueName2(Ref, Str, usize);
@@ -171,6 +173,7 @@ functions! {
     LLVMIsAInstruction(Ref) -> Ref;
     LLVMGetNumOperands(Ref) -> c_int;
     LLVMGetOperand(Ref, c_uint) -> Ref;
+    LLVMSetOperand(Ref, c_uint, Ref);
     LLVMGetCalledValue(Ref) -> Ref;
     LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Str;
     LLVMGetFirstUse(Ref) -> Ref;
@@ -261,17 +264,16 @@ functions! {
 
 static API: OnceLock<Api> = OnceLock::new();
 
-const OPTIONS: &[&CStr] = &[
-    c"ptxwatch",
+const OPTIONS: &[&str] = &[
     // What clang's CUDA driver passes, so that `default<O3>` gives clang's code.
-    c"-enable-memcpyopt-without-libcalls",
+    "-enable-memcpyopt-without-libcalls",
     // The parser would abort on unverified IR, and drop the locations that we write into `.ll`
     // text.
-    c"-disable-auto-upgrade-debug-info",
+    "-disable-auto-upgrade-debug-info",
     // An instruction with no tag must not inherit the tag of the one before it.
-    c"-use-unknown-locations=Enable",
+    "-use-unknown-locations=Enable",
     // DWARF 5's index of names crashes on a unit that has only directives.
-    c"-accel-tables=Disable",
+    "-accel-tables=Disable",
 ];
 
 /// Before any other function is looked for, since another version may well lack one.
@@ -287,7 +289,8 @@ fn check_version(library: &Library) -> Result<(), String> {
             &raw mut patch,
         );
     }
-    if VERSIONS.contains(&major) {
+    // A developer's own build is of the version that comes next.
+    if VERSIONS.contains(&major) || major == VERSIONS.end() + 1 {
         Ok(())
     } else {
         Err(format!("it is LLVM {major}, and {}", supported()))
@@ -304,10 +307,16 @@ pub fn load(path: &Path) -> Result<(), String> {
     let api = resolve(library)?;
     API.get_or_init(|| api);
     // AMD's back end merges accesses late, and would leave the result with the tag of neither.
-    let newer = (version()[0] >= 21).then_some(&c"-pick-merged-source-locations");
-    let options: Vec<Str> = OPTIONS.iter().chain(newer).map(|option| option.as_ptr()).collect();
-    llvm!(LLVMParseCommandLineOptions(options.len() as c_int, options.as_ptr(), EMPTY));
+    let newer = (version()[0] >= 21).then_some("-pick-merged-source-locations");
+    set_options(OPTIONS.iter().copied().chain(newer));
     Ok(())
+}
+
+/// As on `llc`'s command line. They hold for the rest of the process.
+pub fn set_options<'a>(options: impl IntoIterator<Item = &'a str>) {
+    let owned = Vec::from_iter(["ptxwatch"].into_iter().chain(options).map(c_string));
+    let options = Vec::from_iter(owned.iter().map(|option| option.as_ptr()));
+    llvm!(LLVMParseCommandLineOptions(options.len() as c_int, options.as_ptr(), EMPTY));
 }
 
 /// Makes a back end usable, by its name in LLVM. Doing so again does nothing.

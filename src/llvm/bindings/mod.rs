@@ -18,7 +18,7 @@ mod module;
 mod types;
 mod value;
 
-pub use api::{load, version};
+pub use api::{load, set_options, version};
 pub use builder::Builder;
 pub use debug::{Frame, LineTable};
 pub use machine::Machine;

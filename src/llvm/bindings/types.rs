@@ -97,6 +97,12 @@ impl<'m> Type<'m> {
         llvm!(LLVMIsFunctionVarArg(self.as_signature())) != 0
     }
 
+    /// Of a number or a vector.
+    pub fn zero(self) -> Value<'m> {
+        let kinds = [TypeKind::Integer, TypeKind::Float, TypeKind::Vector];
+        Value::new(llvm!(LLVMConstNull(self.of_kind(&kinds))))
+    }
+
     pub fn poison(self) -> Value<'m> {
         Value::new(llvm!(LLVMGetPoison(self.0)))
     }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use super::api::{Ref, c_string, chain, present, sized_text};
+use super::api::{Ref, c_string, chain, present, sized_text, take_message};
 use super::{Module, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +78,20 @@ impl<'m> Value<'m> {
     pub fn operand(self, index: u32) -> Value<'m> {
         assert!(index < self.operand_count());
         Value::new(llvm!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value<'m>> {
+        (0..self.operand_count()).map(move |index| self.operand(index))
+    }
+
+    pub fn set_operand(self, index: u32, value: Value<'m>) {
+        assert!(self.operand(index).ty() == value.ty());
+        llvm!(LLVMSetOperand(self.as_instruction(), index, value.0));
+    }
+
+    /// As IR spells it.
+    pub fn text(self) -> String {
+        take_message(llvm!(LLVMPrintValueToString(self.0)))
     }
 
     pub fn operand_count(self) -> u32 {

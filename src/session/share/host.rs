@@ -115,9 +115,9 @@ impl Host {
         Ok(())
     }
 
-    /// The answers to the host's own queries are of no use to a guest.
+    /// The answers to the host's own queries, and its passes, are of no use to a guest.
     pub fn publish(&self, update: &Update) {
-        if !matches!(update.change, Change::Answered(..)) {
+        if !matches!(update.change, Change::Answered(..) | Change::Traced { .. }) {
             enter(&self.room).tell(News::Update(update.clone()), 0);
         }
     }

@@ -19,13 +19,18 @@ pub enum Stage {
     Sass,
 }
 
-pub fn run(request: &Request, stage: Stage) -> anyhow::Result<()> {
+pub fn run(request: &Request, stage: Stage, after: Option<usize>) -> anyhow::Result<()> {
+    anyhow::ensure!(after.is_none() || matches!(stage, Stage::Ir), "--after goes with `emit ir`");
     super::clear_up_on_signal()?;
     let cancel = Cancel::default();
     let order = Order { last: pipeline::Stage::Compile, ..Order::new(request) };
-    let compiled = Inspector::default().run(&order, &cancel)?.main().clone();
+    let products = Inspector::default().run(&order, &cancel)?;
+    let compiled = products.main();
     let build = &compiled.build;
     super::warn(&build.warnings);
+    if let Some(number) = after {
+        return super::print(&printable_code(&products.code_after(number, &cancel)?));
+    }
     let text = match stage {
         Stage::Asm => build.asm.text.to_string(),
         Stage::Sass if build.isa == Isa::Sass => build.asm.text.to_string(),

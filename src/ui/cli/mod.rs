@@ -7,6 +7,8 @@ mod doctor;
 mod emit;
 mod fix;
 mod options;
+mod passes;
+mod reduce;
 mod report;
 mod survey;
 mod watch;
@@ -24,9 +26,10 @@ use crate::base::text::{self, printable};
 use crate::frontend::Language;
 use crate::llvm;
 use crate::model::Request;
+use crate::pipeline::flags::rule_ids;
 use crate::toolchain::process;
 use crate::ui::report::Format;
-use options::Flags;
+use options::{Flags, Rival};
 
 /// The exit status.
 #[derive(Clone, Copy)]
@@ -54,6 +57,8 @@ struct Arguments {
     screen: watch::Screen,
     #[command(flatten)]
     options: Flags,
+    #[command(flatten)]
+    rival: Rival,
 }
 
 #[derive(Subcommand)]
@@ -96,6 +101,31 @@ enum Command {
         #[arg(value_enum)]
         stage: emit::Stage,
         file: PathBuf,
+        /// With `ir`: as it was after the pass that `ptxwatch passes` gives this number
+        #[arg(long, value_name = "NUMBER")]
+        after: Option<usize>,
+        #[command(flatten)]
+        options: Flags,
+    },
+    /// List the passes that changed a memory access, and what LLVM says that it could not do
+    Passes {
+        file: PathBuf,
+        #[arg(long, value_enum, default_value = "text")]
+        format: passes::Format,
+        /// List the passes that changed only other code too
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        options: Flags,
+        #[command(flatten)]
+        rival: Rival,
+    },
+    /// Print the smallest module that still has a finding, as a test for LLVM
+    Reduce {
+        file: PathBuf,
+        /// The finding's id, such as split-copy
+        #[arg(long, value_name = "ID", value_parser = rule_ids())]
+        finding: String,
         #[command(flatten)]
         options: Flags,
     },
@@ -129,11 +159,11 @@ enum Command {
 
 /// Runs the `ptxwatch` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let Arguments { command, file, screen, options } = Arguments::parse();
+    let Arguments { command, file, screen, options, rival } = Arguments::parse();
     let done = |()| Status::Done;
     let outcome = match command {
         None => watch::run(
-            Request { file: file.expect("clap requires it"), options: options.into() },
+            Request { file: file.expect("clap requires it"), options: rival.beside(options) },
             &screen,
             None,
         ),
@@ -151,8 +181,14 @@ pub fn run() -> ExitCode {
             fix::run(&Request { file, options: options.into() }).map(done)
         }
         Some(Command::Attach { socket, look }) => watch::attach(socket, &look).map(done),
-        Some(Command::Emit { stage, file, options }) => {
-            emit::run(&Request { file, options: options.into() }, stage).map(done)
+        Some(Command::Emit { stage, file, after, options }) => {
+            emit::run(&Request { file, options: options.into() }, stage, after).map(done)
+        }
+        Some(Command::Passes { file, format, all, options, rival }) => {
+            passes::run(&Request { file, options: rival.beside(options) }, format, all).map(done)
+        }
+        Some(Command::Reduce { file, finding, options }) => {
+            reduce::run(&Request { file, options: options.into() }, &finding).map(done)
         }
         Some(Command::Completions { shell }) => generated(|to| {
             clap_complete::generate(shell, &mut Arguments::command(), "ptxwatch", to);
@@ -178,9 +214,15 @@ pub fn run() -> ExitCode {
 /// For the commands with no screen. Compilers are in groups of their own, which a signal to ours
 /// misses.
 fn clear_up_on_signal() -> anyhow::Result<()> {
+    clear_up_on_signal_unless(|_| false)
+}
+
+fn clear_up_on_signal_unless(
+    is_taken: impl Fn(i32) -> bool + Send + 'static,
+) -> anyhow::Result<()> {
     let mut signals = Signals::new(crate::base::signals::ENDING)?;
     std::thread::spawn(move || {
-        signals.forever().next().map(|signal| {
+        signals.forever().find(|&signal| !is_taken(signal)).map(|signal| {
             process::clear_up();
             emulate_default_handler(signal)
         })

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
 use crate::frontend::LANGUAGES;
-use crate::model::{Headers, Options};
+use crate::model::{Headers, Options, Versus};
 use crate::pipeline::flags::{LaunchArguments, rule_ids};
 use crate::target::{Arch, Isa};
 
@@ -70,6 +70,24 @@ pub struct Flags {
     flags: Vec<String>,
 }
 
+/// Only the screen and `passes` take these.
+#[derive(Args)]
+pub struct Rival {
+    /// Compare with what this libLLVM makes, and name the pass at which the accesses part
+    #[arg(long, value_name = "PATH")]
+    versus_llvm: Option<PathBuf>,
+    /// The same for other passes, or for `none`
+    #[arg(long, value_name = "PIPELINE")]
+    versus_passes: Option<String>,
+}
+
+impl Rival {
+    pub fn beside(self, flags: Flags) -> Options {
+        let versus = Versus { llvm: self.versus_llvm, passes: self.versus_passes };
+        Options { versus: (versus != Versus::default()).then_some(versus), ..flags.into() }
+    }
+}
+
 fn languages() -> PossibleValuesParser {
     let values = LANGUAGES.iter().map(|language| {
         PossibleValue::new(language.extensions[0]).aliases(language.names().skip(1))
@@ -101,6 +119,7 @@ impl From<Flags> for Options {
             passes: flags.passes,
             compiler: flags.compiler,
             llvm: flags.llvm,
+            versus: None,
             may_run: flags.run,
             python: flags.python,
             lang: flags.lang,

@@ -127,7 +127,7 @@ struct Warps {
 }
 
 #[derive(Serialize)]
-struct Source {
+pub(super) struct Source {
     file: String,
     line: u32,
     column: u32,
@@ -169,7 +169,8 @@ struct Access<'a> {
     cost: Range,
     ideal: Number,
     ideal_range: Range,
-    buffers: &'a [String],
+    buffers: Vec<String>,
+    buffer_names: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     lanes_per_address: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -194,7 +195,8 @@ struct Measured {
 #[derive(Serialize)]
 struct Total<'a> {
     source: Option<Source>,
-    buffer: Option<&'a str>,
+    buffer: Option<String>,
+    buffer_name: Option<&'a str>,
     op: Option<String>,
     space: Option<String>,
     unit: String,
@@ -249,11 +251,11 @@ fn range(range: model::Range) -> Range {
     Range { low: number(range.low), high: number(range.high) }
 }
 
-fn source(span: &Span) -> Source {
+pub(super) fn source(span: &Span) -> Source {
     Source { file: span.file.display().to_string(), line: span.line, column: span.column }
 }
 
-fn access(access: &model::Access) -> Access<'_> {
+fn access<'a>(kernel: &model::Kernel, access: &'a model::Access) -> Access<'a> {
     Access {
         offset: access.offset,
         asm_line: Some(access.asm_line).filter(|&line| line > 0),
@@ -276,7 +278,8 @@ fn access(access: &model::Access) -> Access<'_> {
         cost: range(access.cost),
         ideal: number(access.ideal),
         ideal_range: range(access.ideal_range),
-        buffers: &access.buffers,
+        buffers: kernel.stable_names(&access.buffers),
+        buffer_names: &access.buffers,
         lanes_per_address: access.lanes_per_address,
         fused_into: access.fused_into,
         fate: access.fate.map(Fate::name),
@@ -293,10 +296,15 @@ fn access(access: &model::Access) -> Access<'_> {
     }
 }
 
-fn totals<'a>(costs: &'a Costs, totals: &'a [model::Total]) -> Vec<Total<'a>> {
+fn totals<'a>(
+    kernel: &model::Kernel,
+    costs: &'a Costs,
+    totals: &'a [model::Total],
+) -> Vec<Total<'a>> {
     let total = |total: &'a model::Total| Total {
         source: costs.span_of(total).as_ref().map(source),
-        buffer: total.buffer.as_deref(),
+        buffer: total.buffer.as_ref().map(|own| kernel.stable_name(own)),
+        buffer_name: total.buffer.as_deref(),
         op: costs.agreed(total, |access| access.direction.to_string()),
         space: costs.agreed(total, |access| access.space.to_string()),
         unit: unit(total.unit),
@@ -332,13 +340,13 @@ fn warps(costs: &Costs) -> Warps {
     }
 }
 
-fn machine(costs: &Costs) -> Machine<'_> {
+fn machine<'a>(kernel: &model::Kernel, costs: &'a Costs) -> Machine<'a> {
     let mut machine = Machine {
         registers: costs.registers,
         warps: warps(costs),
         assembler: costs.assembler.as_deref(),
-        accesses: costs.accesses.iter().map(access).collect(),
-        totals: totals(costs, &costs.by_kind),
+        accesses: costs.accesses.iter().map(|own| access(kernel, own)).collect(),
+        totals: totals(kernel, costs, &costs.by_kind),
     };
     // A binary has no PTX for its accesses to come from.
     if costs.ptx.is_none() {
@@ -394,16 +402,16 @@ fn kernel(KernelReport { kernel, costs: counted, why_ptx, .. }: &KernelReport) -
             limits: &own.limits,
         }),
         warps: warps(costs),
-        accesses: costs.accesses.iter().map(access).collect(),
-        totals: totals(costs, &costs.by_kind),
-        lines: totals(costs, &costs.by_line),
-        expressions: totals(costs, &costs.by_expression),
-        buffers: totals(costs, &costs.by_buffer),
+        accesses: costs.accesses.iter().map(|own| access(kernel, own)).collect(),
+        totals: totals(kernel, costs, &costs.by_kind),
+        lines: totals(kernel, costs, &costs.by_line),
+        expressions: totals(kernel, costs, &costs.by_expression),
+        buffers: totals(kernel, costs, &costs.by_buffer),
         findings: findings(counted),
         summary: summary(&counted.time),
         costs_from: counted.isa.name().to_lowercase(),
         why_ptx: why_ptx.as_deref(),
-        machine: (counted.isa == Isa::Sass).then(|| machine(counted)),
+        machine: (counted.isa == Isa::Sass).then(|| machine(kernel, counted)),
         ptx_findings: counted.ptx.as_deref().map(findings),
     }
 }

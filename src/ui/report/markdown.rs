@@ -1,10 +1,17 @@
 //! A bug report. All that comes from the user's files is inside code, where it stays text.
 
+use std::path::Path;
+
 use super::text::{access_table, finding_lines};
 use super::{FileReport, KernelReport, excerpt};
 use crate::base::shared_text::abridged;
 use crate::base::text::printable;
-use crate::model::{Build, Listing};
+use crate::llvm::extract;
+use crate::model::{Build, Kernel, Listing};
+use crate::target::Isa;
+
+const MOST_WHOLE_LINES: usize = 1000;
+const EXCERPT: &str = " (excerpt)";
 
 /// More backticks than any run of them in `text`.
 fn fence(text: &str, least: usize) -> String {
@@ -29,13 +36,27 @@ pub fn render(file: &FileReport) -> String {
         inline_code(&build.file.display().to_string()),
         block("console", [format!("$ {command}"), versions])
     );
-    let head = head + &file.why_only_listed().map_or(String::new(), |why| why + ".\n");
-    printable(
-        &(head + &String::from_iter(file.kernels.iter().map(|kernel| section(build, kernel)))),
-    )
+    let mut text = head + &file.why_only_listed().map_or(String::new(), |why| why + ".\n");
+    let mut shown = Vec::new();
+    text.extend(file.kernels.iter().map(|kernel| section(build, kernel, &mut shown)));
+    printable(&text)
 }
 
-fn section(build: &Build, report: &KernelReport) -> String {
+/// The assembly without the other kernels.
+fn own_assembly(build: &Build, kernel: &Kernel) -> Vec<String> {
+    let is_other = |own: &&Kernel| own.is_entry && own.symbol != kernel.symbol;
+    let others = Vec::from_iter(
+        build.kernels.iter().filter(is_other).filter_map(|own| own.asm_lines.first()),
+    );
+    let lines = build.asm.text.lines_from(1).filter(|(number, line)| {
+        !line.trim().is_empty() && !others.iter().any(|own| own.contains(number))
+    });
+    lines.map(|(_, line)| line.to_owned()).collect()
+}
+
+/// Each block of code compiles by itself, unless it is said to be an excerpt. `shown` has the files
+/// that have been given whole.
+fn section<'b>(build: &'b Build, report: &KernelReport, shown: &mut Vec<&'b Path>) -> String {
     let (kernel, costs) = (&report.kernel, &report.costs);
     let mut text = format!("## {}\n\n", inline_code(&kernel.display_name));
     text += &block("text", [report.launch()].into_iter().chain(report.summary(build)));
@@ -51,7 +72,13 @@ fn section(build: &Build, report: &KernelReport) -> String {
         block("text", rows.into_iter().skip(1))
     );
     for (source, lines) in excerpt::sources(build, kernel) {
-        let shown =
+        let is_whole = source.text.line_count() <= MOST_WHOLE_LINES;
+        if shown.contains(&&*source.path) {
+            continue;
+        }
+        shown.extend(is_whole.then_some(&*source.path));
+        let lines = if is_whole { 1..=u32::MAX } else { lines };
+        let own =
             source.text.lines_from(*lines.start()).take_while(|(number, _)| lines.contains(number));
         let language = match source.path.extension().and_then(|extension| extension.to_str()) {
             Some("ll" | "llir") => "llvm",
@@ -60,20 +87,31 @@ fn section(build: &Build, report: &KernelReport) -> String {
             _ => "cpp",
         };
         text += &format!(
-            "### {}\n\n",
-            inline_code(&format!("{}:{}", source.path.display(), lines.start()))
+            "### {}{}\n\n",
+            inline_code(&format!("{}:{}", source.path.display(), lines.start())),
+            if is_whole { "" } else { EXCERPT }
         );
-        text += &block(language, shown.map(|(_, line)| abridged(line).into_owned()));
+        text += &block(language, own.map(|(_, line)| abridged(line).into_owned()));
     }
     for name in excerpt::unshown_sources(build, kernel) {
         text += &format!("The source in {} is not shown.\n\n", inline_code(&name));
     }
-    let folded = |title: &str, language: &str, listing: &Listing, ranges| {
-        format!(
-            "<details><summary>{title}</summary>\n\n{}</details>\n\n",
-            block(language, listing.within(ranges).map(|(_, line)| line.tidy()))
-        )
+    let folded = |title: String, language: &str, lines: Vec<String>| {
+        format!("<details><summary>{title}</summary>\n\n{}</details>\n\n", block(language, lines))
     };
-    text.extend(build.ir.as_ref().map(|ir| folded("LLVM IR", "llvm", ir, &kernel.ir_lines)));
-    text + &folded(build.isa.name(), "asm", &build.asm, &kernel.asm_lines)
+    let within =
+        |listing: &Listing, ranges| listing.within(ranges).map(|(_, line)| line.tidy()).collect();
+    text.extend(build.ir.as_ref().map(|ir| match kernel.gpu_ir_lines.is_empty() {
+        true => {
+            let module = extract::kernel(&ir.text, &kernel.symbol);
+            folded("LLVM IR".to_owned(), "llvm", module.lines().map(str::to_owned).collect())
+        }
+        false => folded(format!("LLVM IR{EXCERPT}"), "llvm", within(ir, &kernel.ir_lines)),
+    }));
+    text + &match build.isa == Isa::Ptx || build.kernels.len() == 1 {
+        true => folded(build.isa.name().to_owned(), "asm", own_assembly(build, kernel)),
+        false => {
+            folded(format!("{}{EXCERPT}", build.isa), "asm", within(&build.asm, &kernel.asm_lines))
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod excerpt;
 mod html;
 mod json;
 mod markdown;
+pub mod passes;
 mod ranking;
 mod sarif;
 mod text;

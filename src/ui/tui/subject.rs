@@ -10,7 +10,7 @@ use super::index::{Index, by_place};
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
 use crate::model::{
     Access, Build, BuildId, Change, Costs, Finding, Inspection, Kernel, Links, Listing, Machine,
-    Pipeline, Request, SourceFile, Update,
+    Pipeline, Request, SourceFile, Trace, Update,
 };
 use crate::pipeline::sources_of_failure;
 use crate::target::{Isa, Vendor};
@@ -138,6 +138,10 @@ impl Subject {
 
 /// What can be read of it.
 impl Subject {
+    pub fn is_guest(&self) -> bool {
+        self.is_guest
+    }
+
     pub fn file(&self) -> &Path {
         &self.file
     }
@@ -216,6 +220,10 @@ impl Subject {
 
     pub fn machine(&self) -> Option<&Result<Arc<Machine>, Failure>> {
         self.inspection.machine(self.build()?.id, self.kernel)
+    }
+
+    pub fn trace(&self) -> Option<&Result<Arc<Trace>, Failure>> {
+        self.inspection.trace(self.build()?.id, self.kernel)
     }
 
     /// Why there is no SASS to show or to count, once ptxas has been tried.

@@ -210,7 +210,9 @@ impl Comparison {
             launches.differs_by_guess()
                 && repeated.is_some_and(|costs| !costs.findings.iter().any(is_it))
         };
-        for warning in warnings::new_warnings(old, costs, launches.settles_a_guess()) {
+        for warning in
+            warnings::new_warnings(old, (&report.kernel, costs), launches.settles_a_guess())
+        {
             let verdict = report.verdict_in(build, costs, warning);
             let excuse = if !saved.knows(&warning.rule) {
                 "the baseline's writer did not have that rule"

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::saved;
-use crate::model::{Costs, Finding, Lead};
+use crate::model::{Costs, Finding, Kernel, Lead};
 
 /// An operation, a space and a buffer.
 type Target<'a> = (String, String, Option<&'a str>);
@@ -44,11 +44,13 @@ fn targets<'a>(
 /// one.
 pub fn new_warnings<'c>(
     old: &saved::Kernel,
-    new: &'c Costs,
+    (kernel, new): (&Kernel, &'c Costs),
     notes_count: bool,
 ) -> Vec<&'c Finding> {
     let old_buffers = BTreeSet::from_iter(old.accesses.iter().flat_map(|own| &own.buffers));
-    let common = &old_buffers & &new.accesses.iter().flat_map(|own| &own.buffers).collect();
+    let new_buffers =
+        Vec::from_iter(new.accesses.iter().map(|own| kernel.stable_names(&own.buffers)));
+    let common = &old_buffers & &new_buffers.iter().flatten().collect();
     let accepted = old.findings.iter().filter(|finding| notes_count || finding.severity != "note");
     let mut accepted = Vec::from_iter(accepted.map(|finding| {
         let accesses = old.accesses.iter();
@@ -78,8 +80,9 @@ pub fn new_warnings<'c>(
         let identity = Identity {
             places: if is_merged { places.len().max(1) } else { 1 },
             id: finding.rule.clone(),
-            targets: BTreeSet::from_iter(accesses.flat_map(|own| {
-                targets((own.direction.to_string(), own.space.to_string()), &own.buffers, &common)
+            targets: BTreeSet::from_iter(finding.accesses.iter().flat_map(|&id| {
+                let (own, buffers) = (&new.accesses[id], &new_buffers[id.index()]);
+                targets((own.direction.to_string(), own.space.to_string()), buffers, &common)
             })),
             line: finding.source.as_ref().map(|source| source.line),
             column: finding.source.as_ref().map(|source| source.column),

@@ -14,6 +14,7 @@ use crate::ui::tui::overlays::findings::Findings;
 use crate::ui::tui::overlays::help::Help;
 use crate::ui::tui::overlays::launch::LaunchEditor;
 use crate::ui::tui::overlays::name::Name;
+use crate::ui::tui::overlays::passes::Passes;
 use crate::ui::tui::overlays::picker::Picker;
 use crate::ui::tui::overlays::search::Search;
 use crate::ui::tui::overlays::{self, Overlay};
@@ -102,9 +103,11 @@ impl App {
     ) {
         use overlays::Reply::*;
         let reply = overlay.key(key, action, &self.subject);
-        self.overlay = matches!(reply, Stay | Copy(..) | CopyFinding(_)).then_some(overlay);
+        self.overlay =
+            matches!(reply, Stay | Act(_) | Copy(..) | CopyFinding(_)).then_some(overlay);
         match reply {
             Stay | Close => {}
+            Act(action) => self.act(action),
             Copy(what, text) => self.copy(what, &text),
             CopyFinding(finding) => self.copy_finding(finding),
             CloseAndSelect(access) => self.select(access),
@@ -144,6 +147,7 @@ impl App {
             | Action::Chip(_)
             | Action::EditLaunch
             | Action::TryData
+            | Action::Passes
             | Action::Rebuild
             | Action::OpenEditor
                 if self.pair.is_guest() =>
@@ -157,7 +161,11 @@ impl App {
                     None => self
                         .notify("there is one build so far: save, or try another chip or compiler"),
                 }
+                if let Some(Err(failure)) = &self.subject.inspection().rival {
+                    self.notify(format!("the other build failed: {failure}"));
+                }
             }
+            Action::Passes => self.open(Passes::default()),
             Action::Pin => {
                 let since = if self.subject.toggle_pin() { "this build" } else { "the last save" };
                 self.notify(format!("changes are now measured from {since}"));

@@ -41,6 +41,7 @@ pub struct App {
     chip: Option<Arch>,
     trial: Option<trying::Trial>,
     asked: Option<(Stamp, Query)>,
+    is_tracing: bool,
     outbox: Outbox,
 }
 
@@ -83,6 +84,7 @@ impl App {
             chip: None,
             trial: None,
             asked: None,
+            is_tracing: false,
             outbox: Outbox::default(),
         }
     }
@@ -102,6 +104,10 @@ impl App {
         let wanted = self.selection.query(&self.subject).map(|query| (stamp, query));
         if std::mem::replace(&mut self.asked, wanted) != wanted {
             self.outbox.commands.extend(wanted.map(|(_, query)| Command::Ask(query)));
+        }
+        let wants_trace = self.overlay.as_ref().is_some_and(|own| own.wants_trace());
+        if std::mem::replace(&mut self.is_tracing, wants_trace) != wants_trace {
+            self.outbox.commands.push(Command::Trace(wants_trace));
         }
         std::mem::take(&mut self.outbox)
     }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Clear};
+use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
 
 use super::{Overlay, Reply, Room};
-use crate::model::{Build, Kernel, Snapshot};
+use crate::base::text::printable;
+use crate::model::{Build, Kernel, Snapshot, Versus};
 use crate::ui::diff::{self, Side};
 use crate::ui::syntax::Grammar;
 use crate::ui::tui::document::{around, shown};
@@ -49,6 +51,17 @@ impl Diff {
             Diff { versions, sides: [1, 0], is_ir, kernel, rows, top: 0, left: 0, height: 0 };
         diff.compare();
         Some(diff)
+    }
+
+    /// The other build is there to be compared with each save, so those two follow the saves.
+    fn follow(&mut self, subject: &Subject) {
+        let Some(Ok(rival)) = &subject.inspection().rival else { return };
+        let is_new = self.versions.iter().all(|own| !Arc::ptr_eq(&own.build, rival));
+        if let Some(now) =
+            (is_new && self.wants_trace()).then(|| Diff::new(subject, self.is_ir)).flatten()
+        {
+            *self = now;
+        }
     }
 
     fn compare(&mut self) {
@@ -115,6 +128,17 @@ fn versions(subject: &Subject) -> Vec<Version> {
     let mut versions = Vec::from_iter(saves.flat_map(of_save));
     versions
         .sort_by_key(|version| version.build.pipeline != shown.pipeline && version.build.has_twin);
+    if let Some(Ok(build)) = &subject.inspection().rival {
+        let Versus { llvm, passes } = &build.variant.versus;
+        let version = build.built_with.get("llvm").filter(|_| llvm.is_some());
+        let own = [
+            version.map(|own| format!("LLVM {own}")),
+            passes.as_ref().map(|own| format!("passes {own}")),
+        ];
+        let own = Vec::from_iter(own.into_iter().flatten()).join(" · ");
+        let label = format!("the other build · {own} · {} · {}", build.arch, build.pipeline);
+        versions.insert(1, Version { label, build: build.clone() });
+    }
     versions
 }
 
@@ -157,6 +181,11 @@ impl Overlay for Diff {
         Reply::Stay
     }
 
+    fn wants_trace(&self) -> bool {
+        let other = self.sides[usize::from(self.sides[0] == 0)];
+        self.sides.contains(&0) && self.versions[other].build.variant.versus != Versus::default()
+    }
+
     fn scroll(&mut self, by: i64) -> bool {
         self.top =
             self.top.saturating_add_signed(by as isize).min(self.rows.len().saturating_sub(1));
@@ -164,7 +193,9 @@ impl Overlay for Diff {
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, room: Room<'_>, scene: Scene<'_>) {
-        let (Scene { keymap, theme, .. }, Room { body: area, highlighter, .. }) = (scene, room);
+        let (Scene { subject, keymap, theme, .. }, Room { body: area, highlighter, .. }) =
+            (scene, room);
+        self.follow(subject);
         let [old, new] = self.sides.map(|side| &self.versions[side]);
         let count = |side: Side| self.rows.iter().filter(|(own, _)| *own == side).count();
         let outcome = match (count(Side::Old), count(Side::New)) {
@@ -187,9 +218,22 @@ impl Overlay for Diff {
         ]);
         let block =
             block.title(title).title_bottom(Line::styled(keys, theme.ui.faint).right_aligned());
-        let inside = block.inner(area);
+        let mut inside = block.inner(area);
         frame.render_widget(Clear, area);
         frame.render_widget(block, area);
+        if self.wants_trace() && !subject.is_guest() {
+            let words = match subject.trace() {
+                Some(Ok(trace)) => trace.parting.iter().map(|own| &*own.message).collect(),
+                Some(Err(failure)) => failure.to_string(),
+                None => "Looking for the pass at which the accesses part…".to_owned(),
+            };
+            let rows = 1 + words.len() as u16 / inside.width.saturating_sub(10).max(1);
+            let [rest, below] =
+                Layout::vertical([Constraint::Fill(1), Constraint::Length(rows)]).areas(inside);
+            let told = Paragraph::new(printable(&words)).wrap(Wrap { trim: true });
+            frame.render_widget(told.style(theme.ui.bar), below);
+            inside = rest;
+        }
 
         let width = usize::from(inside.width);
         let styles = [Style::new(), theme.ui.poor, theme.ui.good.bold()];

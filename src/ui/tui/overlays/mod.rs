@@ -6,6 +6,7 @@ pub mod findings;
 pub mod help;
 pub mod launch;
 pub mod name;
+pub mod passes;
 mod patch;
 pub mod picker;
 pub mod search;
@@ -30,6 +31,11 @@ pub trait Overlay {
     fn scroll(&mut self, _by: i64) -> bool {
         false
     }
+
+    /// Whether the session is to follow the kernel through the passes.
+    fn wants_trace(&self) -> bool {
+        false
+    }
 }
 
 /// Where an overlay may draw.
@@ -44,6 +50,8 @@ pub struct Room<'a> {
 /// What an overlay asks for after a key. It stays open unless that is said.
 pub enum Reply {
     Stay,
+    /// For the panes below.
+    Act(Action),
     Copy(&'static str, String),
     CopyFinding(Option<Finding>),
     Close,

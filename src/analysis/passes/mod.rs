@@ -1,0 +1,8 @@
+//! What each pass did to a kernel's accesses, and where two compilers part.
+
+mod changes;
+mod parting;
+mod words;
+
+pub use changes::between;
+pub use parting::parting;

@@ -1,0 +1,82 @@
+//! Where the accesses of two builds of a kernel come to differ for good.
+//!
+//! Two pipelines may differ on the way and agree in the end, so only the places that end
+//! differently are looked at, from the last state of them that both builds have been in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::diagnostic::Span;
+use crate::model::{Form, Parting, Root, Step, Trace};
+
+type State<'t> = BTreeMap<&'t Span, Vec<Form>>;
+
+fn state<'t>(trace: &'t Trace, step: &Step) -> State<'t> {
+    let mut state = State::new();
+    for touch in step.touches.iter().filter(|own| own.root != Root::LocalScalar) {
+        touch
+            .place
+            .into_iter()
+            .for_each(|own| state.entry(&trace.places[own]).or_default().push(touch.form));
+    }
+    state.values_mut().for_each(|forms| forms.sort());
+    state
+}
+
+/// The first trace is the user's own. Neither may have ptxas as a step.
+pub fn parting(traces: [&Trace; 2]) -> Parting {
+    let mut states =
+        traces.map(|own| Vec::from_iter(own.steps.iter().map(|step| state(own, step))));
+    let [ours, theirs] = states.each_ref().map(|own| own.last().cloned().unwrap_or_default());
+    let [all_ours, all_theirs] = [&ours, &theirs].map(|own| {
+        let mut all = Vec::from_iter(own.values().flatten());
+        all.sort();
+        all
+    });
+    // A merged access takes the place of any one of its parts.
+    if all_ours == all_theirs {
+        let message = "The accesses end the same in both builds.".to_owned();
+        return Parting { passes: [None, None], message };
+    }
+    let places = ours.keys().chain(theirs.keys()).copied();
+    let places = BTreeSet::from_iter(places.filter(|own| ours.get(own) != theirs.get(own)));
+    states.iter_mut().flatten().for_each(|own| own.retain(|place, _| places.contains(place)));
+
+    let shared = |(nth, own): (usize, &State<'_>)| {
+        Some([nth, states[1].iter().rposition(|other| other == own)?])
+    };
+    let last_shared = states[0].iter().enumerate().rev().find_map(shared).unwrap_or([0, 0]);
+    let next = [0, 1].map(|side| {
+        let trace = traces[side];
+        trace.steps.iter().skip(last_shared[side] + 1).find_map(|step| {
+            let mut changes = step.changes_of_note();
+            let is_there = |own: &usize| places.contains(&trace.places[*own]);
+            let change = changes.find(|own| own.places.iter().any(is_there))?;
+            let line = trace.source_of(change).map(|own| format!(" at line {}", own.line));
+            Some((step, format!("{}{}", change.message, line.unwrap_or_default())))
+        })
+    });
+    // One side may only have gone on to a pass that the other has yet to run.
+    let order = [0, 1].map(|side| {
+        let name = &next[side].as_ref()?.0.name;
+        let mut later = traces[1 - side].steps.iter().skip(last_shared[1 - side] + 1);
+        Some(later.any(|own| own.name == *name && own.changes_of_note().next().is_some()))
+    });
+    let first = match order {
+        [None, _] | [Some(true), Some(false)] => 1,
+        _ => 0,
+    };
+    let told = |side: usize| {
+        let whose = ["this build", "the other build"][side];
+        next[side].as_ref().map_or(format!("In {whose} they stay as they are."), |(step, said)| {
+            format!("In {whose}, {}: {said}.", step.title())
+        })
+    };
+    let head =
+        next[first].as_ref().map_or("The accesses differ from the start.".to_owned(), |own| {
+            format!("The accesses part at {}.", own.0.title())
+        });
+    Parting {
+        message: format!("{head} {} {}", told(first), told(1 - first)),
+        passes: next.each_ref().map(|own| own.as_ref().map(|(step, _)| step.name.clone())),
+    }
+}
