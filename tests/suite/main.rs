@@ -31,6 +31,7 @@ mod machine;
 mod opencl;
 mod oracle;
 mod pairing;
+mod passes;
 mod precompiled;
 mod profiles;
 mod projects;

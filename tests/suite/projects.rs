@@ -208,3 +208,31 @@ fn conversions_of_8_bit_floats_are_those_of_nvidias_header() {
         printed(&own, project("prelude/builtin")) == printed(&["-xc++"], toolkit().join("include"))
     );
 }
+
+#[test]
+fn what_windows_and_its_formatter_leave_in_a_file_is_taken() {
+    let scratch = Scratch::new();
+    scratch.file("parts/stride.h", "#define STRIDE 2\n");
+    let source = "#include \"parts\\stride.h\"
+        struct Lock { int* at; Lock() { CHECKED(at); } __device__ int get() { return *at; } };
+        __global__ void k(int* p, Lock lock) { p[threadIdx.x * STRIDE] = lock.get(); }
+        void launch(Lock& lock) { k << <1, 32 >> >(nullptr, lock); }
+        void main() {}";
+    let kernel = &report(&scratch.file("k.cu", source), &ONE_WARP)["kernels"][0];
+    assert_eq!([exact(kernel, "global load"), exact(kernel, "global store")], [1.0, 8.0]);
+}
+
+#[test]
+fn a_build_scripts_macro_is_a_guess_and_a_concept_brings_its_standard() {
+    let scratch = Scratch::new();
+    scratch.file("run.py", "SIZE = 4\nload(flags=[f'-DSTRIDE={SIZE}', '-DUNUSED'])\n");
+    let source = "template <class T> concept Word = sizeof(T) == 4;
+        __global__ void k(int* p) { p[threadIdx.x * STRIDE] = Word<int>; }";
+    let file = scratch.file("cuda/k.cu", source);
+    let said = warnings(&mut ptxwatch("report", &file, &[]));
+    assert!(said.contains("-DSTRIDE=4 is a guess") && !said.contains("UNUSED"), "{said}");
+    for (flags, sectors) in [(&[][..], 16.0), (&["-DSTRIDE=2"], 8.0)] {
+        let report = report(&file, &[&ONE_WARP, flags].concat());
+        assert_eq!(exact(&report["kernels"][0], "global store"), sectors);
+    }
+}

@@ -271,7 +271,8 @@ pub fn is_of_toolkit(name: &str) -> bool {
 
 /// Whether it is of a name that some header or library would have declared.
 pub fn lacks_name(diagnostic: &Diagnostic) -> bool {
-    const WORDS: [&str; 7] = [
+    const WORDS: [&str; 8] = [
+        "undefined template",
         "undeclared",
         "unknown type",
         "no member named",

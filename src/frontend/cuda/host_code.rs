@@ -55,12 +55,20 @@ fn declarations(code: &[u8]) -> Vec<Range<usize>> {
     all
 }
 
+/// What is between a declaration's outermost braces.
+fn body(code: &[u8], declaration: &Range<usize>) -> Option<Range<usize>> {
+    let first = declaration.clone().find(|&at| code[at] == b'{')?;
+    Some(first + 1..declaration.clone().rfind(|&at| code[at] == b'}').filter(|&at| at > first)?)
+}
+
 /// Blanks the declaration that holds this place, unless the device may need it. Returns whether
 /// there is no code there now.
 pub fn leave_out(bytes: &mut [u8], line: u32, column: u32) -> bool {
     static DEVICE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"\b(?:__(?:global|device|constant|shared)__|threadIdx|blockIdx)\b")
     });
+    static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A\s*(?:struct|class)\b[^(]*\z"));
+    static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:__\w+|[A-Z_]{2,})\s+[\w~]"));
     let before =
         bytes.split_inclusive(|&byte| byte == b'\n').take((line as usize).saturating_sub(1));
     let at = before.map(<[u8]>::len).sum::<usize>() + (column as usize).saturating_sub(1);
@@ -71,7 +79,21 @@ pub fn leave_out(bytes: &mut [u8], line: u32, column: u32) -> bool {
         return true;
     }
     let holder = declarations(&code).into_iter().find(|own| own.contains(&at));
-    let Some(holder) = holder.filter(|own| !DEVICE.is_match(&code[own.clone()])) else {
+    let is_of_host = |own: &Range<usize>| !DEVICE.is_match(&code[own.clone()]);
+    // A class that the device uses keeps its members, and one of the host's loses only its body.
+    let member_body = |class: &Range<usize>| {
+        let inside =
+            body(&code, class).filter(|own| CLASS.is_match(&code[class.start..own.start]))?;
+        let members = declarations(&code[inside.clone()]).into_iter();
+        let mut members = members.map(|own| own.start + inside.start..own.end + inside.start);
+        let member = members.find(|own| own.contains(&at)).filter(is_of_host)?;
+        let head = &code[member.start..body(&code, &member)?.start];
+        // A macro may stand for `__device__`.
+        body(&code, &member).filter(|own| own.contains(&at) && !MACRO.is_match(head))
+    };
+    let Some(holder) =
+        holder.and_then(|own| if is_of_host(&own) { Some(own) } else { member_body(&own) })
+    else {
         return false;
     };
     let first = holder.start

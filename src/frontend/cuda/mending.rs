@@ -3,9 +3,14 @@
 //! Headers are looked for in PyTorch and in the file's project. One that is nowhere is taken to be
 //! empty, and host code that then fails is left out. Device code is never touched.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
+
+use super::build_macros::{self, Macro};
 use super::search::Folders;
 use super::torch::{self, Torch};
 use super::{clang, host_code};
@@ -20,6 +25,15 @@ pub struct Found {
     pub torch: Option<Torch>,
     /// Each with the first header that it has given.
     folders: Vec<(PathBuf, String)>,
+    pub is_recent_cpp: bool,
+    macros: Vec<Macro>,
+}
+
+impl Found {
+    /// A guessed macro is kept only while the file fails without it.
+    pub fn lasting(&self) -> Found {
+        Found { macros: Vec::new(), ..self.clone() }
+    }
 }
 
 pub struct Mender<'a> {
@@ -31,6 +45,8 @@ pub struct Mender<'a> {
     /// Where the empty headers are written, and their names.
     stand_ins: PathBuf,
     missing: Vec<String>,
+    /// Those that are named with Windows's backslashes.
+    redirected: Vec<String>,
     lacks: Vec<Diagnostic>,
     /// The errors in the host code that has been left out.
     left_out: Vec<Diagnostic>,
@@ -46,6 +62,7 @@ impl<'a> Mender<'a> {
             folders: None,
             stand_ins: scratch.join("missing"),
             missing: Vec::new(),
+            redirected: Vec::new(),
             lacks: Vec::new(),
             left_out: Vec::new(),
             has_tried_halves: false,
@@ -55,9 +72,10 @@ impl<'a> Mender<'a> {
     /// For the preprocessor.
     pub fn flags(&self) -> Vec<OsString> {
         let own = self.found.folders.iter().flat_map(|(folder, _)| ["-I".into(), folder.into()]);
-        let empty = (!self.missing.is_empty())
+        let empty = (!self.missing.is_empty() || !self.redirected.is_empty())
             .then(|| ["-idirafter".into(), self.stand_ins.clone().into()]);
         own.chain(self.found.torch.iter().flat_map(Torch::flags))
+            .chain(self.found.macros.iter().flat_map(|own| ["-D".into(), (&own.definition).into()]))
             .chain(empty.into_iter().flatten())
             .collect()
     }
@@ -94,6 +112,15 @@ impl<'a> Mender<'a> {
     /// folder that is added may change what is included. Returns whether anything is new.
     pub fn supply(&mut self, names: &[String], cancel: &Cancel) -> Result<bool, Failure> {
         let mut is_new = false;
+        for name in names.iter().filter(|own| own.contains('\\') && !own.contains('/')) {
+            let text = format!("#include \"{}\"\n", name.replace('\\', "/"));
+            if !self.redirected.contains(name)
+                && crate::base::cache::restore(&self.stand_ins.join(name), text.as_bytes()).is_ok()
+            {
+                self.redirected.push(name.clone());
+                is_new = true;
+            }
+        }
         if let Some(name) =
             names.iter().find(|own| torch::has_header(own) && self.found.torch.is_none())
         {
@@ -124,6 +151,54 @@ impl<'a> Mender<'a> {
             }
         }
         Ok(is_new)
+    }
+
+    /// Visual Studio's formatter turns a launch into `k << <1, 32 >> >()`, which nvcc takes.
+    pub fn join_chevrons(&mut self, failure: &Failure, source: &[u8]) -> bool {
+        static LAUNCH: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)<<( +)<([^;]*?)>>( *)>").expect("the pattern is valid")
+        });
+        let mut has_changed = false;
+        for error in failure.0.iter().filter(|own| own.message == "expected expression") {
+            let is_split = |bytes: &[u8]| LAUNCH.is_match(bytes);
+            if text::read_bytes(&error.span.file).is_ok_and(|own| is_split(&own))
+                && let Some(bytes) = self.bytes_of(&error.span.file, source)
+                && is_split(bytes)
+            {
+                *bytes = LAUNCH.replace_all(bytes, b"<<<${1}${2}${3}>>>").into_owned();
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    pub fn try_recent_cpp(&mut self, failure: &Failure) -> bool {
+        const SIGNS: [&str; 5] =
+            ["'concept'", "'requires'", "'consteval'", "'span' in namespace 'std'", "C++20"];
+        let mut errors = failure.0.iter().filter(|own| own.level == Level::Error);
+        self.found.is_recent_cpp =
+            errors.any(|own| SIGNS.iter().any(|sign| own.message.contains(sign)));
+        self.found.is_recent_cpp
+    }
+
+    /// Takes from the build scripts the macros that the files with errors name.
+    pub fn define_macros(&mut self, failure: &Failure, is_users: impl Fn(&Path) -> bool) -> bool {
+        let files = BTreeSet::from_iter(
+            failure.0.iter().map(|own| &own.span.file).filter(|own| is_users(own)),
+        );
+        let code = String::from_iter(files.into_iter().filter_map(|own| text::read(own).ok()));
+        let options = &self.request.options;
+        let is_new = |own: &Macro| {
+            let mut given = options.defines.iter().chain(&options.flags);
+            !given.any(|flag| flag.trim_start_matches("-D").split('=').next() == Some(&own.name))
+                && self.found.macros.iter().all(|other| other.name != own.name)
+        };
+        let is_of_names =
+            failure.0.iter().any(|own| own.level == Level::Error && clang::lacks_name(own));
+        let all = is_of_names.then(|| build_macros::named_in(&code, &self.request.file));
+        let new = Vec::from_iter(all.into_iter().flatten().filter(is_new));
+        self.found.macros.extend_from_slice(&new);
+        !new.is_empty()
     }
 
     /// Some extensions compile only with PyTorch's macros for halves, and some only without.
@@ -164,8 +239,9 @@ impl<'a> Mender<'a> {
             errors.filter(|own| own[0].level == Level::Error && own[0].span.line > 0),
         );
         // A slip of syntax is the user's to mend, unless it comes of a name that is not declared.
-        let is_of_names =
-            errors.first().is_some_and(|own| clang::lacks_name(&own[0])) || !self.is_host_whole();
+        let is_of_names = errors.first().is_some_and(|own| {
+            clang::lacks_name(&own[0]) || own[0].message.starts_with("'main' must")
+        }) || !self.is_host_whole();
         for all in errors.iter().filter(|_| is_of_names) {
             let is_cause = |own: &&Diagnostic| {
                 own.level == Level::Error || own.message.ends_with("requested here")
@@ -211,6 +287,11 @@ impl<'a> Mender<'a> {
                 first.message
             ),
         });
-        found.chain(missing).chain(left_out).collect()
+        let macros = self.found.macros.iter().map(|Macro { definition, script, .. }| {
+            let words =
+                format!("-D{definition} is a guess, from {}; -D sets another", text::name(script));
+            Diagnostic::warning(file, words)
+        });
+        found.chain(macros).chain(missing).chain(left_out).collect()
     }
 }

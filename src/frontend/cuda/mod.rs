@@ -1,5 +1,6 @@
 //! CUDA and HIP, through clang or nvcc.
 
+mod build_macros;
 mod clang;
 mod database;
 mod flags;
@@ -72,7 +73,8 @@ struct Unit<'a> {
 
 impl Unit<'_> {
     fn standard(&self) -> Option<&str> {
-        self.project.standard.as_deref().or(self.torch().map(|_| torch::STANDARD))
+        let is_recent = self.torch().is_some() || self.mender.found.is_recent_cpp;
+        self.project.standard.as_deref().or(is_recent.then_some("-std=c++20"))
     }
 
     fn torch(&self) -> Option<&torch::Torch> {
@@ -99,7 +101,11 @@ impl Unit<'_> {
                     .any(|own| file.starts_with(own));
                 !is_system && !others.chain([&self.prelude]).any(|own| file.starts_with(own))
             };
-            return Ok(self.mender.try_other_halves(failure)
+            let has_no_database = self.project.flags.is_empty();
+            return Ok(self.mender.join_chevrons(failure, self.source)
+                || (self.standard().is_none() && self.mender.try_recent_cpp(failure))
+                || (has_no_database && self.mender.define_macros(failure, is_users))
+                || self.mender.try_other_halves(failure)
                 || self.mender.leave_out(failure, self.source, is_users));
         };
         // The preprocessor alone lists the rest far sooner than a compiler would come to each.
@@ -203,7 +209,7 @@ fn translate(source: &mut Source<'_>, is_hip: bool) -> Result<Translated, Failur
         translated = compile(&unit);
     }
     memory.project_flags.extend(unit.mender.flags());
-    memory.found = (file.clone(), unit.mender.found.clone());
+    memory.found = (file.clone(), unit.mender.found.lasting());
     let mut translated = translated.map_err(|failure| unit.mender.blame(whole.unwrap_or(failure)));
     if let Ok(translated) = &mut translated {
         translated.warnings.extend(unit.mender.told());

@@ -19,7 +19,6 @@ const STRICT_HALVES: [&str; 4] = [
     "__CUDA_NO_BFLOAT16_CONVERSIONS__",
     "__CUDA_NO_HALF2_OPERATORS__",
 ];
-pub const STANDARD: &str = "-std=c++20";
 
 #[derive(Clone, Deserialize)]
 pub struct Torch {

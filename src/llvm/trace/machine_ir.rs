@@ -89,6 +89,10 @@ fn form(code: &str, vendor: Vendor) -> Option<Form> {
     if instruction.contains("BUNDLE") || instruction.contains("SI_SPILL_S") {
         return None;
     }
+    // What a call passes and returns is in no memory.
+    if instruction.contains("&func_retval") || instruction.contains("&param") {
+        return None;
+    }
     let found = operand.captures(operands)?;
     let number_of_space = space.captures(operands).and_then(|own| number(own.get(1))).unwrap_or(0);
     let space = AddressSpace::numbered(number_of_space, vendor);

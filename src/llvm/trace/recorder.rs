@@ -239,8 +239,8 @@ impl<'j> Recorder<'j> {
             [r"^(.*?):([0-9]+):([0-9]+): (.*)", r"^'([^']+)' (?:not|will not be|is not) inlined"]
                 .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
         });
-        let (_, [file, line, column, message]) = PARTS[0].captures(said)?.extract();
-        let (line, column) = (line.parse().ok()?, column.parse().ok()?);
+        let (_, [file, line, _, message]) = PARTS[0].captures(said)?.extract();
+        let line = line.parse().ok()?;
         let mut message = message.trim().to_owned();
         if let Some((_, [callee])) = PARTS[1].captures(&message).map(|own| own.extract()) {
             self.tracing.symbols.iter().find(|own| *own == callee)?;
@@ -253,7 +253,7 @@ impl<'j> Recorder<'j> {
         }
         let source = match file.ends_with(TAG) {
             true => self.tagged(line),
-            false => self.user_lines.choose([Span::new(file, line, column)]),
+            false => self.user_lines.choose([Span::new(file, line, 0)]),
         };
         Some(Remark { source, message })
     }

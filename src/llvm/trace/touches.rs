@@ -5,7 +5,7 @@ use crate::model::{AddressSpace, Form, Motion, Root};
 use crate::target::Vendor;
 
 /// `None` for an instruction of another kind, and for a load of a kernel's own argument on AMD.
-pub fn of(module: &Module, instruction: Value, vendor: Vendor) -> Option<(Form, Root)> {
+pub fn of<'m>(module: &Module, instruction: Value<'m>, vendor: Vendor) -> Option<(Form, Root)> {
     let callee = instruction.callee().map(Value::name).unwrap_or_default();
     let is = |start: &str| callee.strip_prefix("llvm.").is_some_and(|own| own.starts_with(start));
     let operand = |index: u32| instruction.operand(index);
@@ -38,7 +38,11 @@ pub fn of(module: &Module, instruction: Value, vendor: Vendor) -> Option<(Form, 
         _ => return None,
     };
     let pointers = pointers.map(operand);
-    let source = pointers[0].root().callee().map(Value::name);
+    // The back end casts a pointer to its own type, to keep it near its use.
+    let uncast =
+        |own: &Value<'m>| (own.opcode() == Opcode::BIT_CAST).then(|| own.operand(0).root());
+    let start = std::iter::successors(Some(pointers[0].root()), uncast).take(8).last()?;
+    let source = start.callee().map(Value::name);
     if source.is_some_and(|own| own.contains("kernarg") || own.contains("implicitarg")) {
         return None;
     }
