@@ -2,6 +2,8 @@
 //! Arguments choose the parts by name.
 
 mod engine;
+#[path = "../../tests/suite/long_kernel.rs"]
+mod long_kernel;
 mod runs;
 mod screen;
 mod script;
@@ -211,6 +213,22 @@ fn growth(folder: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn passes(folder: &Path) -> anyhow::Result<()> {
+    let file = folder.join("long.ll");
+    std::fs::write(&file, long_kernel::around(&sample("copy.ll")?))?;
+    let mut printing = llc(&file);
+    printing.arg("-print-after-all");
+    for (words, beside, mut rival) in [
+        (&["passes", "--costs=ptx"][..], "llc -print-after-all", printing),
+        (&["reduce", "--costs=ptx", "--finding=split-copy"], "llc", llc(&file)),
+    ] {
+        let ours = || seconds(Command::new(BINARY).args(words).arg(&file));
+        let times = side_by_side(5, |_| Ok([ours()?, seconds(&mut rival)?]))?;
+        print(&format!("{}, a module of 1,000 lines", words[0]), beside, times, "ms", 1e3);
+    }
+    Ok(())
+}
+
 fn endurance(folder: &Path) -> anyhow::Result<()> {
     let text = sample("copy.ll")?;
     let mut screen = Screen::watch(&folder.join("often.ll"), &launched(&text, 1024))?;
@@ -238,11 +256,12 @@ fn endurance(folder: &Path) -> anyhow::Result<()> {
 
 fn main() -> anyhow::Result<()> {
     type Part = fn(&Path) -> anyhow::Result<()>;
-    let parts: [(&str, Part); 10] = [
+    let parts: [(&str, Part); 11] = [
         ("ir", small_ir),
         ("cuda", cuda),
         ("script", script::saves),
         ("report", report),
+        ("passes", passes),
         ("data", sparse),
         ("kernels", many_kernels),
         ("keys", keys),

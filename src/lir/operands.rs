@@ -17,6 +17,8 @@ pub struct Attributes {
     pub is_fragment: bool,
     /// Whether its data goes from memory to memory, and through no register.
     pub is_copy: bool,
+    /// What the PTX states, if ptxas is expected to fuse its neighbours into it.
+    pub unfused_bytes: Option<u32>,
     pub atomic: Option<Atomic>,
     /// `None` where the instruction set doesn't spell it out.
     pub scope: Option<Scope>,

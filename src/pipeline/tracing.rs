@@ -126,7 +126,8 @@ fn form(site: &Site) -> Option<Form> {
         Some(_) => return None,
     };
     let is_read_only = site.attributes.route == Route::ReadOnly;
-    let form = Form { motion, bytes: site.bytes, spaces: [space; 2], alignment: 0, is_read_only };
+    let bytes = site.attributes.unfused_bytes.unwrap_or(site.bytes);
+    let form = Form { motion, bytes, spaces: [space; 2], alignment: 0, is_read_only };
     (site.shape == Shape::Lanes).then_some(form)
 }
 

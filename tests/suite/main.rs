@@ -27,6 +27,7 @@ mod launches;
 mod layers;
 mod limits;
 mod links;
+mod long_kernel;
 mod machine;
 mod opencl;
 mod oracle;

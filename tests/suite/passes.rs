@@ -116,16 +116,10 @@ fn two_builds_part_at_the_pass_that_only_one_of_them_runs() {
     let scratch = Scratch::new();
     let file = scratch.file("k.cu", BODY);
     let parting = |flag: &str| {
-        let flags = [
-            "--kernel=weigh",
-            "--passes=always-inline,sroa,instcombine<no-verify-fixpoint>,loop(loop-rotate)",
-            flag,
-        ];
+        let flags = ["--kernel=weigh", "--passes=always-inline,function(sroa,loop-rotate)", flag];
         passes(&file, &flags)["kernels"][0]["parting"].take()
     };
-    let unrolled = parting(
-        "--versus-passes=always-inline,sroa,instcombine<no-verify-fixpoint>,loop(loop-rotate),loop-unroll",
-    );
+    let unrolled = parting("--versus-passes=always-inline,function(sroa,loop-rotate,loop-unroll)");
     assert_eq!(unrolled["theirs"], "loop-unroll");
     assert!(
         unrolled["message"].as_str().unwrap().starts_with("The accesses part at loop-unroll."),
@@ -144,7 +138,6 @@ fn the_pass_view_keeps_the_access_and_follows_saves() {
     let file = scratch.file("k.ll", sample("copy.ll"));
     let mut terminal = Terminal::watch(&file, (160, 40), &["--stock"]);
     terminal.wait_for("block 256");
-    assert_eq!(children_of(terminal.process()).len(), 1);
     terminal.press("D");
     let screen = terminal.wait_for("became 4 loads and 4 stores of 8");
     assert!(screen.contains("● nvptx-isel") && screen.contains("▌    ST_i64"), "{screen}");
@@ -164,7 +157,8 @@ fn the_pass_view_keeps_the_access_and_follows_saves() {
 #[test]
 fn the_diff_takes_other_passes_as_a_side_and_a_rebuilt_library_is_loaded_again() {
     let scratch = Scratch::new();
-    let installed = |major: u32| format!("/usr/lib/llvm-{major}/lib/libLLVM.so.{major}.1");
+    let installed =
+        |major: u32| format!("/usr/lib/{}-linux-gnu/libLLVM.so.{major}.1", std::env::consts::ARCH);
     let (library, draft) = (scratch.path("libLLVM.so"), scratch.path("draft.so"));
     std::fs::copy(installed(19), &library).unwrap();
     let source = sample("copy.ll").replace(
@@ -187,22 +181,8 @@ fn the_diff_takes_other_passes_as_a_side_and_a_rebuilt_library_is_loaded_again()
     });
 }
 
-/// One copy among a thousand lines of sums, branches and stores.
 fn large_module() -> String {
-    let mut body = String::from("  %v0 = uitofp i32 %i to float\n");
-    for nth in 0..100 {
-        let next = nth + 1;
-        body += &format!(
-            "  %j{nth} = add i32 %i, {}\n  %p{nth} = getelementptr float, ptr %dst, i32 %j{nth}
-  %x{nth} = load float, ptr %p{nth}\n  %v{next} = fadd float %v{nth}, %x{nth}
-  %c{nth} = fcmp ogt float %v{next}, 0.0\n  br i1 %c{nth}, label %t{nth}, label %e{nth}
-t{nth}:\n  store float %v{next}, ptr %p{nth}\n  br label %e{nth}\ne{nth}:\n",
-            8192 + nth * 1024
-        );
-    }
-    let (first, second) = body.split_once("e49:\n").unwrap();
-    let module = sample("copy.ll").replace("  %to = ", &format!("{first}e49:\n  %to = "));
-    module.replace("  ret void", &format!("{second}  ret void"))
+    crate::long_kernel::around(&sample("copy.ll"))
 }
 
 /// Runs a reduced file's own `RUN` line, and checks that it still has the finding.

@@ -236,3 +236,15 @@ fn a_build_scripts_macro_is_a_guess_and_a_concept_brings_its_standard() {
         assert_eq!(exact(&report["kernels"][0], "global store"), sectors);
     }
 }
+
+#[test]
+fn a_stand_in_for_curand_is_owned_up_to_and_draws_no_known_number() {
+    let scratch = Scratch::new();
+    let source = "#include <curand_kernel.h>
+        __global__ void k(float* p, float* q) { curandState own; curand_init(1, threadIdx.x, 0, &own);
+            q[threadIdx.x] = p[curand(&own) % 4096]; }";
+    let file = scratch.file("k.cu", source);
+    assert!(warnings(&mut ptxwatch("report", &file, &[])).contains("those of a stand-in"));
+    let kernel = &report(&file, &ONE_WARP)["kernels"][0];
+    assert_eq!((bounds(kernel, "global load"), exact(kernel, "global store")), ((1.0, 32.0), 4.0));
+}

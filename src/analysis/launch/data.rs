@@ -97,7 +97,9 @@ fn load(data: &Data, target: Target, declared: Option<Element>) -> Result<Suppli
             (element, *length, formula.map(|formula| Values::Formula { formula, seed }))
         }
     };
-    match declared.filter(|&own| !fits(element, own)) {
+    // A size in bytes says nothing of the elements.
+    let is_in_bytes = values.is_none() && element.bytes == 1;
+    match declared.filter(|&own| !is_in_bytes && !fits(element, own)) {
         Some(own) => Err(format!(
             "its elements are {element}, but `{}` points to {own}",
             data.target.place()

@@ -117,7 +117,8 @@ fn fuse_run(run: Run, mut low_bits: LowBits, steps: &mut [Step], sites: &mut [Si
             if let Op::Access { at, .. } = &mut steps[first.step].op {
                 at.offset = at.offset.wrapping_sub(position(first) - start);
             }
-            sites[first.site].bytes = width;
+            let own = &mut sites[first.site];
+            own.attributes.unfused_bytes = Some(std::mem::replace(&mut own.bytes, width));
             members[1..].iter().for_each(|member| sites[member.site].fused_into = Some(first.site));
         }
     }

@@ -57,6 +57,7 @@ fn command(
         "-Wno-invalid-utf8",
         "-Wno-c++11-narrowing",
         "-Wno-register",
+        "-Wno-cuda-compat",
         "-Wno-vla-cxx-extension",
         "-Wno-pragma-once-outside-header",
     ]);

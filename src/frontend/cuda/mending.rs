@@ -13,7 +13,7 @@ use regex::bytes::Regex;
 use super::build_macros::{self, Macro};
 use super::search::Folders;
 use super::torch::{self, Torch};
-use super::{clang, host_code};
+use super::{clang, host_code, prelude};
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
 use crate::base::text;
@@ -47,6 +47,8 @@ pub struct Mender<'a> {
     missing: Vec<String>,
     /// Those that are named with Windows's backslashes.
     redirected: Vec<String>,
+    /// Those of a library's device code, of which we have an imitation.
+    imitated: Vec<String>,
     lacks: Vec<Diagnostic>,
     /// The errors in the host code that has been left out.
     left_out: Vec<Diagnostic>,
@@ -63,6 +65,7 @@ impl<'a> Mender<'a> {
             stand_ins: scratch.join("missing"),
             missing: Vec::new(),
             redirected: Vec::new(),
+            imitated: Vec::new(),
             lacks: Vec::new(),
             left_out: Vec::new(),
             has_tried_halves: false,
@@ -72,7 +75,9 @@ impl<'a> Mender<'a> {
     /// For the preprocessor.
     pub fn flags(&self) -> Vec<OsString> {
         let own = self.found.folders.iter().flat_map(|(folder, _)| ["-I".into(), folder.into()]);
-        let empty = (!self.missing.is_empty() || !self.redirected.is_empty())
+        let empty = [&self.missing, &self.redirected, &self.imitated]
+            .iter()
+            .any(|own| !own.is_empty())
             .then(|| ["-idirafter".into(), self.stand_ins.clone().into()]);
         own.chain(self.found.torch.iter().flat_map(Torch::flags))
             .chain(self.found.macros.iter().flat_map(|own| ["-D".into(), (&own.definition).into()]))
@@ -143,7 +148,12 @@ impl<'a> Mender<'a> {
             Path::new(name).components().all(|own| matches!(own, Component::Normal(_)))
         };
         for name in names.iter().filter(stays_inside) {
-            if !self.missing.contains(name)
+            if let Some(text) = prelude::stand_in(name) {
+                let is_first = !self.imitated.contains(name)
+                    && crate::base::cache::restore(&self.stand_ins.join(name), text).is_ok();
+                self.imitated.extend(is_first.then(|| name.clone()));
+                is_new |= is_first;
+            } else if !self.missing.contains(name)
                 && crate::base::cache::restore(&self.stand_ins.join(name), b"").is_ok()
             {
                 self.missing.push(name.clone());
@@ -292,6 +302,10 @@ impl<'a> Mender<'a> {
                 format!("-D{definition} is a guess, from {}; -D sets another", text::name(script));
             Diagnostic::warning(file, words)
         });
-        found.chain(macros).chain(missing).chain(left_out).collect()
+        let imitated = self.imitated.iter().map(|name| {
+            let words = "is not found, so the accesses of its functions are those of a stand-in";
+            Diagnostic::warning(file, format!("`{name}` {words}. A whole CUDA toolkit has it"))
+        });
+        found.chain(macros).chain(imitated).chain(missing).chain(left_out).collect()
     }
 }

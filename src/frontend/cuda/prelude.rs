@@ -57,3 +57,8 @@ fn hip_names() -> String {
     };
     words.filter_map(|word| word.strip_prefix("cuda")).map(define).collect()
 }
+
+/// Our imitation of a header that a whole toolkit has, and one from PyPI may lack.
+pub fn stand_in(name: &str) -> Option<&'static [u8]> {
+    Some(HEADERS.get_file(Path::new("stand-ins").join(name))?.contents())
+}

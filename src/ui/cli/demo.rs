@@ -16,6 +16,7 @@ pub const MENU: &str = "Samples:
   reduce     two reductions, one with bank conflicts
   particles  an array of structs beside a struct of arrays
   matmul     loads that ptxas fuses
+  lights     accesses that passes merge, widen and remove
   gather     costs that depend on data
   sparse     a sparse product, with its matrix given
   race       a missing barrier, and a read past a tile

@@ -8,6 +8,7 @@ pub fn of(instruction: &Instruction) -> Attributes {
         || ["red", "reduce"].iter().any(|modifier| instruction.has(modifier));
     Attributes {
         is_spill: false,
+        unfused_bytes: None,
         is_copy: instruction.name() == "cp",
         is_fragment: instruction.name() == "wmma",
         route: route(instruction),

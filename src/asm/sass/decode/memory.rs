@@ -83,6 +83,7 @@ pub fn attributes(instruction: &Instruction) -> Attributes {
         ordering: if instruction.has("STRONG") { Ordering::Atomic } else { Ordering::Weak },
         is_spill: instruction.is_spill,
         is_fragment: false,
+        unfused_bytes: None,
         is_copy: instruction.name() == "LDGSTS",
         is_vector: words(instruction).1 > 1,
         atomic: is_atomic.then_some(Atomic {
