@@ -13,11 +13,12 @@ from typing import Any
 import triton
 import triton.backends.driver
 import triton.testing
+from triton._C import libtriton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import CompiledKernel, make_backend
 from triton.runtime import Autotuner, JITFunction, cache
 
-from launches import Chip, Kernel, Launch, Parameter, Place, Recorder, capability, number
+from launches import Chip, Idle, Kernel, Launch, Parameter, Place, Recorder, capability, number
 
 OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg", "waves_per_eu", "matrix_instr_nonkdim")
 # A launcher takes a stream, a function, two kinds of metadata and two hooks before the arguments.
@@ -205,6 +206,8 @@ def install(recorder: Recorder) -> None:
             resource(own, r"\.private_segment_fixed_size: +(\d+)", r"(\d+) bytes stack") // 4
         )
     )
+    # Triton's own examples check their results against these libraries.
+    libtriton.nvidia.cublas.CublasLt = libtriton.amd.hipblas.HipblasLt = Idle
     limit_launches(recorder)
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = run_once
     triton.testing.Mark.run = functools.partialmethod(

@@ -16,9 +16,10 @@ PTXWATCH_DRAW unsigned curand(State* state) {
     return (state->v[4] = mixed) + ++state->d;
 }
 PTXWATCH_DRAW void curand_init(unsigned long long seed, unsigned long long sequence, unsigned long long offset, State* state) {
-    *state = State{unsigned(offset), {unsigned(seed), unsigned(sequence)}};
+    unsigned word = seed + 40503 * sequence + offset;
+    *state = State{word, {word, word, word, word, word}};
     // No value may look known, since the real ones are others.
-    for (int nth = 0; nth < 5; nth++) asm volatile("xor.b32 %0, %0, %%clock;" : "+r"(state->v[nth]));
+    for (int nth = 0; nth < 5; nth++) state->v[nth] = (word + 1) * unsigned(clock());
 }
 PTXWATCH_DRAW void skipahead(unsigned long long count, State* state) { state->d += count; }
 PTXWATCH_DRAW float curand_uniform(State* state) { return curand(state) / 4294967296.f; }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Direction, Space};
 use crate::base::diagnostic::Span;
 
 /// An index into [`Trace::places`]. An access is followed through the passes by its place.
@@ -114,6 +115,10 @@ pub struct AccessChange {
     pub places: Vec<Place>,
     /// Empty where an access has only been given another place.
     pub aspects: Vec<Aspect>,
+    /// Of the accesses that are left.
+    pub motions: Vec<Motion>,
+    /// Whether they touch a local array alone.
+    pub is_local: bool,
     pub message: String,
 }
 
@@ -136,7 +141,32 @@ pub struct Parting {
 #[derive(Default)]
 pub struct Lineage<'t> {
     pub changes: Vec<(usize, &'t AccessChange)>,
-    pub places: BTreeSet<Place>,
+    places: BTreeSet<Place>,
+    motions: Vec<Motion>,
+    may_be_local: bool,
+}
+
+impl Lineage<'_> {
+    /// A temporary, or the other half of `+=`, may have the same place.
+    pub fn holds(&self, touch: &Touch) -> bool {
+        touch.place.is_some_and(|own| self.places.contains(&own))
+            && self.motions.contains(&touch.form.motion)
+            && (self.may_be_local || !touch.is_local())
+    }
+
+    fn rests_on(&self, change: &AccessChange) -> bool {
+        change.places.iter().any(|own| self.places.contains(own))
+            && change.motions.iter().any(|own| self.motions.contains(own))
+            && (self.may_be_local || !change.is_local)
+    }
+}
+
+impl Touch {
+    /// A copy has another end too.
+    pub fn is_local(&self) -> bool {
+        matches!(self.root, Root::LocalArray(_) | Root::LocalScalar)
+            && self.form.motion != Motion::Copy
+    }
 }
 
 impl Trace {
@@ -152,13 +182,18 @@ impl Trace {
     }
 
     /// Goes backwards from the access that ends at `span`, through each that was merged into it.
-    pub fn lineage(&self, span: &Span) -> Lineage<'_> {
+    pub fn lineage(&self, span: &Span, direction: Direction, space: Space) -> Lineage<'_> {
+        let motions = match direction {
+            Direction::Load => vec![Motion::Load, Motion::Copy],
+            Direction::Store => vec![Motion::Store, Motion::Copy, Motion::Fill],
+            Direction::Atomic => vec![Motion::Atomic],
+            Direction::Prefetch => Vec::new(),
+        };
         let places = BTreeSet::from_iter(self.places.iter().position(|own| own == span));
-        let mut lineage = Lineage { changes: Vec::new(), places };
+        let may_be_local = matches!(space, Space::Local | Space::Unknown);
+        let mut lineage = Lineage { changes: Vec::new(), places, motions, may_be_local };
         for (nth, step) in self.steps.iter().enumerate().rev() {
-            let is_of_it =
-                |own: &&AccessChange| own.places.iter().any(|place| lineage.places.contains(place));
-            let own = Vec::from_iter(step.changes.iter().filter(is_of_it));
+            let own = Vec::from_iter(step.changes.iter().filter(|own| lineage.rests_on(own)));
             lineage.places.extend(own.iter().flat_map(|own| &own.places));
             let told = own.into_iter().filter(|own| !own.aspects.is_empty());
             lineage.changes.extend(told.rev().map(|own| (nth, own)));

@@ -134,8 +134,12 @@ fn declared_in_source(kernel: &Kernel, sources: &[SourceFile]) -> Option<Vec<Str
 /// PTX drops the names of parameters.
 fn names_in_source(kernel: &Kernel, count: usize, sources: &[SourceFile]) -> Option<Vec<String>> {
     let declarations = declared_in_source(kernel, sources)?;
-    let is_triton =
-        kernel.source.as_ref()?.file.extension().is_some_and(|extension| extension == "py");
+    // A script may hold CUDA in a string too, where a type stands before each name.
+    let is_bare = |own: &String| {
+        own.split(['=', ':']).next().is_some_and(|own| own.trim().chars().all(is_word))
+    };
+    let is_triton = kernel.source.as_ref()?.file.extension().is_some_and(|own| own == "py")
+        && declarations.iter().any(is_bare);
     let name_in = |declaration: &str| {
         let before = declaration
             .split(if is_triton { ['=', ':'] } else { ['=', '['] })

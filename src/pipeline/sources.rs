@@ -52,7 +52,8 @@ impl Candidate {
             let of_c = r"__global__|__device__|__kernel |threadIdx|blockIdx|sycl::|omp target";
             let of_others =
                 r#"(?m:^\s*@[\w.]*(?:jit|kernel)\b)|(?:ptx|gpu)-kernel"|#\[kernel|gpu\.func"#;
-            Regex::new(&format!("{of_c}|{of_others}")).expect("the pattern is valid")
+            let of_cutlass = r"\bCUT(?:LASS|E)_(?:GLOBAL|DEVICE|HOST_DEVICE)\b";
+            Regex::new(&format!("{of_c}|{of_cutlass}|{of_others}")).expect("the pattern is valid")
         });
         GPU_EXTENSIONS.contains(&self.extension.as_str()) || MARK.is_match(&self.text)
     }

@@ -155,6 +155,23 @@ fn the_pass_view_keeps_the_access_and_follows_saves() {
 }
 
 #[test]
+fn a_temporary_at_the_same_place_is_no_part_of_a_history() {
+    let scratch = Scratch::new();
+    let source = "struct Pair { float at[2]; };
+        __device__ Pair fetch(const float* p) { Pair own; asm(\"ld.global.v2.f32 {%0, %1}, [%2];\"
+            : \"=f\"(own.at[0]), \"=f\"(own.at[1]) : \"l\"(p)); return own; }
+        __global__ void k(float* p) { Pair own = fetch(p + 64 * threadIdx.x); float sum = 0;
+            for (int j = 0; j < 2; j++) sum += own.at[j];
+            p[threadIdx.x] = sum; }";
+    let mut terminal = Terminal::watch(&scratch.file("k.cu", source), (160, 40), &["--block=32"]);
+    terminal.wait_for("block 32");
+    terminal.press("D");
+    assert!(terminal.wait_for("History of ld.global.v2").contains("No pass changed it"));
+    terminal.press("n");
+    assert!(terminal.wait_for("History of st.global").contains("became global"));
+}
+
+#[test]
 fn the_diff_takes_other_passes_as_a_side_and_a_rebuilt_library_is_loaded_again() {
     let scratch = Scratch::new();
     let installed =

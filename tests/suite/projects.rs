@@ -248,3 +248,16 @@ fn a_stand_in_for_curand_is_owned_up_to_and_draws_no_known_number() {
     let kernel = &report(&file, &ONE_WARP)["kernels"][0];
     assert_eq!((bounds(kernel, "global load"), exact(kernel, "global store")), ((1.0, 32.0), 4.0));
 }
+
+#[test]
+fn a_kernel_of_whole_tiles_keeps_its_stated_block_beside_a_large_dynamic_array() {
+    let source = "struct alignas(64) Map { char bytes[128]; };
+        __global__ __launch_bounds__(384) void k(const __grid_constant__ Map map, float* out) {
+            extern __shared__ float tiles[];
+            unsigned at = __cvta_generic_to_shared(tiles);
+            if (threadIdx.x == 0) asm volatile(\"cp.async.bulk.tensor.1d.shared::cluster.global\"
+                \".mbarrier::complete_tx::bytes [%0], [%1, {0}], [%0];\" :: \"r\"(at), \"l\"(&map));
+            if (threadIdx.x >= 384) __trap();
+            if (threadIdx.x >= 128) out[threadIdx.x] = tiles[40000 + threadIdx.x]; }";
+    assert_eq!(kernel_of("k.cu", source, &["--arch=sm_90"])["launch"]["block"], json!([384, 1, 1]));
+}

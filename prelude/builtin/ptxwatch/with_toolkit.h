@@ -22,6 +22,9 @@
 // Cooperative groups leave clusters out for any compiler but nvcc, unless they are told this.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
+// CUTLASS keeps `__grid_constant__` from clang, whose kernels would then copy their parameters to local memory.
+#define CUTLASS_GRID_CONSTANT_ENABLED
+
 // nvcc has these on the host too.
 inline int min(int a, int b) { return a < b ? a : b; }
 inline int max(int a, int b) { return a > b ? a : b; }

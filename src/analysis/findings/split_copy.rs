@@ -36,8 +36,11 @@ fn find(costs: &Costs, pipeline: Pipeline, twin: &Costs) -> Vec<Finding> {
             total.accesses.iter().map(|&index| costs.accesses[index].bytes).max()
         };
         let (before, after) = (stock.per_warp(split.cost), wide.per_warp(whole.cost));
+        // Any change of the code moves spills from line to line.
+        let has_spills = split.accesses.iter().any(|&index| stock.accesses[index].is_spill);
         // The two may have been sampled a little differently.
-        if whole.accesses.len() >= split.accesses.len()
+        if has_spills
+            || whole.accesses.len() >= split.accesses.len()
             || after.high > 0.95 * before.high
             || after.low > before.low
             || !lines.insert(line.clone())

@@ -123,11 +123,15 @@ pub fn between(before: &[Touch], after: &[Touch], phase: Phase) -> Vec<AccessCha
             places.extend((!places.contains(&place)).then_some(place));
         }
         let (aspects, message) = words::tell(&old, &now);
-        changes.push(AccessChange { places, aspects, message });
+        let motions = Vec::from_iter(BTreeSet::from_iter(now.iter().map(|own| own.form.motion)));
+        let is_local = now.iter().all(|own| own.is_local());
+        changes.push(AccessChange { places, aspects, motions, is_local, message });
     }
     changes.extend(moved.iter().map(|(old, now)| AccessChange {
         places: [now.place, old.place].into_iter().flatten().collect(),
         aspects: Vec::new(),
+        motions: vec![now.form.motion],
+        is_local: now.is_local(),
         message: String::new(),
     }));
     changes

@@ -7,6 +7,11 @@ use crate::model::{AccessId, Costs, Finding, Space, Variant};
 use crate::target::Vendor;
 use crate::toolchain::toolkit::Toolkit;
 
+/// The rules whose findings are more the compiler's doing than the source's.
+const OF_COMPILER: [&str; 3] = ["register-spill", "split-copy", "generic-address"];
+const NOT_ASKED: &str =
+    "This is clang's code, and PyTorch builds with nvcc: `--compiler nvcc` counts that.";
+
 /// Whether nvcc's finding is of the same trouble, under whichever rule.
 fn is_alike((own, ours): (&Finding, &Costs), (other, theirs): (&Finding, &Costs)) -> bool {
     let shares = |&a: &AccessId| {
@@ -43,14 +48,21 @@ impl Adviser<'_> {
         if is_asked_for
             || self.main.language.kind != Kind::Cuda
             || build.is_by_nvcc()
-            || self.main.is_slow_to_build
             || build.arch.vendor() != Vendor::Nvidia
             || !findings.iter().any(is_open)
             || Toolkit::program("nvcc").is_none()
         {
             return;
         }
-        if self.by_nvcc.is_none() {
+        if self.main.is_slow_to_build {
+            let is_of_compiler =
+                |own: &&mut Finding| is_open(own) && OF_COMPILER.contains(&&*own.rule);
+            for finding in findings.iter_mut().filter(is_of_compiler) {
+                finding.is_note = true;
+                finding.explain(NOT_ASKED);
+            }
+            return;
+        } else if self.by_nvcc.is_none() {
             let variant = Variant { compiler: Some("nvcc".into()), ..build.variant.clone() };
             self.by_nvcc = Some(self.build(variant, &[]));
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::analysis::cost;
 use crate::lir::address::{self, Buffer};
-use crate::lir::{Program, lanes_of};
+use crate::lir::{Program, Shape, Site, lanes_of};
 use crate::model::Space;
 use crate::sim::{Engine, Launch, Request};
 
@@ -17,6 +17,8 @@ const ALL_STEPS: u64 = 3_000_000;
 const COSTED_REQUESTS: u32 = 4;
 /// A kernel can have more, but seldom does.
 const USUAL_DYNAMIC_SHARED_BYTES: u64 = 64 << 10;
+/// One that works in whole tiles takes all that Hopper has.
+const TILED_DYNAMIC_SHARED_BYTES: u64 = 228 << 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Visit {
@@ -184,6 +186,13 @@ fn leaves_array(program: &Program, space: Space, (first, last): (i64, i64)) -> b
         return false;
     };
     let variable = &program.variables[index];
-    let size = variable.size.or((space == Space::Shared).then_some(USUAL_DYNAMIC_SHARED_BYTES));
-    first < 0 || size.is_some_and(|size| last >= (variable.offset + size) as i64)
+    let is_past = |size: u64| last >= (variable.offset + size) as i64;
+    let is_tiled = |own: &Site| {
+        matches!(own.shape, Shape::Streamed | Shape::Described { .. } | Shape::Boxed { .. })
+    };
+    let is_past_usual = || {
+        is_past(USUAL_DYNAMIC_SHARED_BYTES)
+            && (is_past(TILED_DYNAMIC_SHARED_BYTES) || !program.sites.iter().any(is_tiled))
+    };
+    first < 0 || variable.size.map_or_else(|| space == Space::Shared && is_past_usual(), is_past)
 }

@@ -13,7 +13,7 @@ use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph, Wrap};
 use super::{Overlay, Reply, Room};
 use crate::base::diagnostic;
 use crate::base::text::{counted, printable};
-use crate::model::{Lineage, Phase, Remark, Step, Trace};
+use crate::model::{Access, Direction, Lineage, Phase, Remark, Space, Step, Trace};
 use crate::ui::diff::{self, Side};
 use crate::ui::report::passes::told;
 use crate::ui::syntax::{Grammar, Highlighter};
@@ -37,6 +37,7 @@ pub struct Passes {
     trace: Option<Arc<Trace>>,
     /// The place of the selected access.
     source: Option<diagnostic::Span>,
+    kind: Option<(Direction, Space)>,
     step: usize,
     /// Empty until the step is drawn.
     rows: Vec<Row>,
@@ -52,7 +53,10 @@ fn frame_of<'a>(title: impl Into<Line<'a>>, theme: &Theme) -> Block<'a> {
 
 impl Passes {
     fn lineage<'t>(&self, trace: &'t Trace) -> Lineage<'t> {
-        self.source.as_ref().map(|own| trace.lineage(own)).unwrap_or_default()
+        let access = self.source.as_ref().zip(self.kind);
+        access
+            .map(|(span, (direction, space))| trace.lineage(span, direction, space))
+            .unwrap_or_default()
     }
 
     fn go_to(&mut self, step: usize) {
@@ -60,9 +64,14 @@ impl Passes {
     }
 
     /// A new save keeps the pass, and another access goes to the last pass that changed it.
-    fn follow(&mut self, trace: &Arc<Trace>, source: Option<&diagnostic::Span>) {
+    fn follow(&mut self, trace: &Arc<Trace>, access: Option<&Access>) {
         let old = self.trace.replace(trace.clone());
-        let has_moved = std::mem::replace(&mut self.source, source.cloned()).as_ref() != source;
+        let now = (
+            access.and_then(|own| own.source.clone()),
+            access.map(|own| (own.direction, own.space)),
+        );
+        let has_moved = (self.source.take(), self.kind) != now;
+        (self.source, self.kind) = now;
         let is_new = old.as_ref().is_none_or(|own| !Arc::ptr_eq(own, trace));
         let same_pass = old.filter(|_| is_new).and_then(|old| {
             let name = &old.steps.get(self.step)?.name;
@@ -89,8 +98,7 @@ impl Passes {
         let row = |(side, text): (Side, &str)| {
             let of = usize::from(side != Side::Old);
             let mut here = sides[of].touches.iter().filter(|own| own.line == numbers[of]);
-            let is_marked =
-                here.any(|own| own.place.is_some_and(|own| lineage.places.contains(&own)));
+            let is_marked = here.any(|own| lineage.holds(own));
             numbers[0] += usize::from(side != Side::New);
             numbers[1] += usize::from(side != Side::Old);
             Row { side, text: shown(text), is_marked }
@@ -287,7 +295,7 @@ impl Overlay for Passes {
         frame.render_widget(Clear, area);
         let waiting = match subject.trace() {
             Some(Ok(trace)) => {
-                self.follow(trace, selection.access(subject).and_then(|own| own.source.as_ref()));
+                self.follow(trace, selection.access(subject));
                 None
             }
             Some(Err(failure)) => Some(failure.to_string()),
