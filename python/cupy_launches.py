@@ -69,7 +69,7 @@ class Function:
         DeviceArray.has_launched = True
         if not recorder.wants(self.name):
             return
-        recorder.stop_if_full()
+        recorder.stop_if_full(self.name)
         ptx, symbols = module.compiled
         parameters = [
             as_parameter(str(nth), own) if isinstance(own, DeviceArray) else number(str(nth), own)

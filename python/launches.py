@@ -149,8 +149,11 @@ class Recorder:
             self.passed_over.add(name)
         return is_wanted
 
-    def stop_if_full(self) -> None:
-        if len(self.records) >= MOST_KERNELS or self.launches >= MOST_LAUNCHES:
+    def stop_if_full(self, name: str) -> None:
+        """A kernel that is known may go on, since a script often tries a small size first."""
+        is_known = any(own.kernel.name == name for own in self.records.values())
+        most = 2 * MOST_KERNELS if is_known else MOST_KERNELS
+        if len(self.records) >= most or self.launches >= MOST_LAUNCHES:
             self.is_cut_short = True
             self.finish()
 

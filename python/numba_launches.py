@@ -48,7 +48,7 @@ def configured(recorder: Recorder, kernel: Any, configuration: tuple[Any, ...]) 
         DeviceArray.has_launched = True
         if not recorder.wants(kernel.py_func.__name__):
             return
-        recorder.stop_if_full()
+        recorder.stop_if_full(kernel.py_func.__name__)
         named = dict(zip(inspect.signature(kernel.py_func).parameters, values, strict=True))
         plain = (own.view(numpy.ndarray) if isinstance(own, DeviceArray) else own for own in values)
         types_of = dict(zip(named, map(kernel.typeof_pyval, plain), strict=True))

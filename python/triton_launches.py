@@ -166,7 +166,7 @@ def limit_launches(recorder: Recorder) -> None:
             if not named.get("warmup") and not recorder.wants(name):
                 return None
             if not depth:
-                recorder.stop_if_full()
+                recorder.stop_if_full(name)
             depth += 1
             try:
                 return run(function, *arguments, **named)

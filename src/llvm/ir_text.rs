@@ -100,7 +100,7 @@ pub fn with_own_lines(head: &str, text: &str, functions: &[FunctionText]) -> Str
         }
         .expect("writing to a string cannot fail");
     }
-    marked + SCOPE + " = distinct !DISubprogram(name: \"\")\n"
+    marked + SCOPE + " = distinct !DISubprogram(name: \"\", type: !DISubroutineType(types: !{}))\n"
 }
 
 #[cfg(test)]

@@ -190,8 +190,11 @@ impl Kernel {
         let name = squeezed(name);
         let tests: [&dyn Fn(&Kernel) -> bool; 3] = [
             &|kernel| {
-                [&kernel.symbol, &kernel.short_name, &kernel.display_name]
+                // The first of a script's namesakes has their common name as its symbol.
+                let symbol = Some(&kernel.symbol).filter(|own| *own != kernel.bare_name());
+                [&kernel.short_name, &kernel.display_name]
                     .into_iter()
+                    .chain(symbol)
                     .chain(&kernel.nickname)
                     .any(|own| squeezed(own) == name)
             },

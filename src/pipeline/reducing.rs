@@ -3,7 +3,7 @@
 //! Each candidate is an `.ll` file with the launch in a comment, and is built and costed as a user's
 //! would be. So what is printed in the end has the finding by itself.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
@@ -44,6 +44,8 @@ struct Witness {
     launch: String,
     compiled: Arc<Compiled>,
     finding: Finding,
+    /// The rules by which the kernel is wrong, and not only slow.
+    faults: BTreeSet<String>,
 }
 
 pub struct Reducer<'a> {
@@ -132,7 +134,13 @@ impl<'a> Reducer<'a> {
                 .advise(kernel, &edits, &costs);
         }
         let finding = costs.findings.iter().find(|own| own.rule == self.rule)?.clone();
-        Some(Witness { ir: ir.to_owned(), launch: launch.to_owned(), compiled, finding })
+        let faults = costs
+            .findings
+            .iter()
+            .filter(|own| own.is_fault())
+            .map(|own| own.rule.clone())
+            .collect();
+        Some(Witness { ir: ir.to_owned(), launch: launch.to_owned(), compiled, finding, faults })
     }
 
     /// Returns whether it is the best so far.
@@ -143,7 +151,9 @@ impl<'a> Reducer<'a> {
         if size(&ir) >= size(&best.ir) || self.cancel.is_set() || !self.tried.insert(ir.clone()) {
             return false;
         }
-        let found = self.witness(&ir, &launch).filter(|own| may_be_note || !own.finding.is_note);
+        let found = self.witness(&ir, &launch).filter(|own| {
+            (may_be_note || !own.finding.is_note) && own.faults.is_subset(&self.best().faults)
+        });
         let is_better = found.map(|own| self.best = Some(own)).is_some();
         on_try(self.tried.len(), self.best().ir.lines().count());
         is_better
@@ -192,7 +202,7 @@ impl<'a> Reducer<'a> {
 
     /// The best so far, as one of LLVM's tests that holds today's code.
     pub fn as_test(&self) -> String {
-        let Witness { ir, launch, compiled, finding } = self.best();
+        let Witness { ir, launch, compiled, finding, .. } = self.best();
         let (build, vendor) = (&compiled.build, compiled.build.arch.vendor());
         let version = build.asm.text.lines().find_map(|own| own.strip_prefix(".version "));
         let features = version
@@ -210,20 +220,22 @@ impl<'a> Reducer<'a> {
                 finding.message.split(". ").next().unwrap_or_default()
             ),
             format!("; ptxwatch: {launch}"),
-            format!("{ir}; CHECK-LABEL: {}{}", self.symbol, vendor.pick("(", ":")),
+            ir.trim_end().to_owned(),
         ];
         let kernel = build.kernels.iter().position(|own| own.symbol == self.symbol).unwrap_or(0);
-        let own_lines = &build.kernels[kernel].asm_lines[0];
-        let accesses = compiled.program(kernel).sites.iter().map(|own| own.line);
         let accesses =
-            std::collections::BTreeSet::from_iter(accesses.filter(|own| own_lines.contains(own)));
-        let opcodes = Vec::from_iter(
-            accesses.iter().filter_map(|&own| Some(opcode(&build.asm.line(own)?.text))),
-        );
-        lines.extend(opcodes.chunk_by(|a, b| a == b).map(|run| match run.len() {
-            1 => format!("; CHECK: {}", run[0]),
-            count => format!("; CHECK-COUNT-{count}: {}", run[0]),
-        }));
+            BTreeSet::from_iter(compiled.program(kernel).sites.iter().map(|own| own.line));
+        let mut functions = compiled.outlines[kernel].reachable.clone();
+        functions.sort_by_key(|(_, own)| *own.start());
+        for (symbol, own) in functions {
+            lines.push(format!("; CHECK-LABEL: {symbol}{}", vendor.pick("(", ":")));
+            let own = accesses.range(own).filter_map(|&line| build.asm.line(line));
+            let opcodes = Vec::from_iter(own.map(|line| opcode(&line.text)));
+            lines.extend(opcodes.chunk_by(|a, b| a == b).map(|run| match run.len() {
+                1 => format!("; CHECK: {}", run[0]),
+                count => format!("; CHECK-COUNT-{count}: {}", run[0]),
+            }));
+        }
         lines.join("\n") + "\n"
     }
 }

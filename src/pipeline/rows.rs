@@ -71,7 +71,12 @@ impl Names<'_> {
     /// The unknown `noun` that the instruction at `asm_line` gives: `index loaded at line 12`.
     fn unknown(&self, noun: &str, asm_line: u32) -> String {
         let Some(line) = self.listing.line(asm_line) else {
-            return format!("{noun} in a register that was never set");
+            return match self.program.isa {
+                Isa::Sass => {
+                    format!("{noun} that the launch leaves open, such as a cluster's size")
+                }
+                _ => format!("{noun} in a register that was never set"),
+            };
         };
         let span = match &line.source {
             Some(span)

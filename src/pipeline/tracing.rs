@@ -20,7 +20,14 @@ impl Products {
         let mut trace = self.through_llvm(kernel, &main.build.variant, cancel)?.0;
         if let Some(versus) = self.translation.request.options.versus.clone() {
             let variant = Variant { versus, ..main.build.variant.clone() };
-            let rival = self.through_llvm(kernel, &variant, cancel)?.0;
+            let (rival, _) =
+                self.through_llvm(kernel, &variant, cancel).map_err(|mut failure| {
+                    failure
+                        .0
+                        .iter_mut()
+                        .for_each(|own| own.message.insert_str(0, "in the other build: "));
+                    failure
+                })?;
             trace.parting = Some(passes::parting([&trace, &rival]));
         }
         if main.counts_sass {
@@ -45,7 +52,12 @@ impl Products {
                 format!("--after: no pass has the number {number}; `ptxwatch passes` lists them");
             Failure::of_file(&build.file, cause)
         };
-        build.kernels.get(kernel).ok_or_else(missing)?;
+        let owner = build.kernels.get(kernel).ok_or_else(missing)?.label();
+        if !self.main().selected.contains(&kernel) {
+            let cause =
+                format!("--after: {number} would be a pass of {owner}, which --kernel leaves out");
+            return Err(Failure::of_file(&build.file, cause));
+        }
         let (trace, of_optimizer) = self.through_llvm(kernel, &build.variant, cancel)?;
         let (part, nth_in_part) = match (trace.steps.get(nth), nth.checked_sub(of_optimizer)) {
             (None, _) => {
@@ -104,7 +116,7 @@ impl Products {
         trace.remarks.extend(later.remarks);
         for nth in 1..trace.steps.len() {
             let (before, step) = (&trace.steps[nth - 1], &trace.steps[nth]);
-            trace.steps[nth].changes = passes::between(&before.touches, &step.touches, step.phase);
+            trace.steps[nth].changes = passes::of_step(before, step);
         }
         Ok((trace, of_optimizer))
     }
@@ -119,6 +131,8 @@ fn form(site: &Site) -> Option<Form> {
         Direction::Prefetch => return None,
     };
     let space = match site.space {
+        // SASS spells a reduction in global memory as it does a generic one.
+        None if motion == Motion::Atomic => AddressSpace::Global,
         None => AddressSpace::Generic,
         Some(Space::Global) => AddressSpace::Global,
         Some(Space::Shared) => AddressSpace::Shared,

@@ -99,6 +99,33 @@ fn the_ir_after_a_pass_is_a_module_with_its_change_and_the_ir_before_has_none() 
 }
 
 #[test]
+fn an_access_that_is_expanded_is_not_said_to_be_removed() {
+    let scratch = Scratch::new();
+    let source = "struct Row { float at[8]; int last; };
+        __global__ void small(unsigned char* p, int* sum) {
+            __atomic_fetch_add(p + threadIdx.x, 1, __ATOMIC_RELAXED); atomicAdd(sum, 1); }
+        __global__ void clear(char* p, long n) { __builtin_memset(p, 0, n); }
+        __global__ void pick(float* p, Row row) { p[threadIdx.x] = row.at[threadIdx.x % 8] + row.last; }";
+    for flag in [SASS, "--arch=gfx942"] {
+        let all = passes(&scratch.file("k.cu", source), &[flag]);
+        let is_late = |own: &Value| own["phase"] != "optimizer";
+        for words in [" removed", " added", "became generic"] {
+            assert!(!saying(&all, words).iter().any(is_late), "{words}: {all:#}");
+        }
+        assert_eq!(saying(&all, "1 fill of unknown length became").len(), 1, "{all:#}");
+    }
+}
+
+#[test]
+fn a_reduced_test_checks_the_functions_that_the_kernel_calls() {
+    let scratch = Scratch::new();
+    let flags = ["--finding=generic-address", "--kernel=sum"];
+    let reduced = text(&mut ptxwatch("reduce", &scratch.file("k.cu", BODY), &flags));
+    assert!(reduced.contains("; CHECK-LABEL: _Z3farPKf(\n; CHECK: ld.b32"), "{reduced}");
+    assert_is_a_test(&reduced, "generic-address");
+}
+
+#[test]
 fn ptxas_comes_last() {
     let scratch = Scratch::new();
     let source = "__global__ void k(float* out, int n) { __shared__ float row[128];
@@ -213,7 +240,12 @@ fn assert_is_a_test(reduced: &str, id: &str) {
         .replace("FileCheck", "FileCheck-22")
         .replace("%s", "reduced.ll");
     output(Command::new("sh").args(["-c", &run]).current_dir(scratch.path("")));
-    assert_eq!(kernels_with(&report(&file, &["--stock"]), id).len(), 1, "{reduced}");
+    let report = report(&file, &["--stock"]);
+    assert_eq!(
+        [id, "out-of-bounds"].map(|own| kernels_with(&report, own).len()),
+        [1, 0],
+        "{reduced}"
+    );
 }
 
 #[test]

@@ -214,3 +214,8 @@ print(target.get())
         assert_eq!((&load["source"]["line"], &load["buffers"]), (&json!(6), &json!(["source"])));
     }
 }
+
+#[test]
+fn a_functions_name_chooses_all_its_configurations() {
+    assert_eq!(names(&script(&format!("{HEAD}{COPY}"), &["--kernel=copy"])).len(), 2);
+}

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::words;
-use crate::model::{AccessChange, AddressSpace, Form, Motion, Phase, Place, Root, Touch};
+use crate::model::{AccessChange, AddressSpace, Form, Motion, Phase, Place, Root, Step, Touch};
 
 /// What is told of in one sentence.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,16 +50,41 @@ fn merge_of(touch: &Touch) -> Subject {
     Subject::Merged(touch.form.motion, touch.form.spaces[0], touch.root.clone())
 }
 
+pub fn of_step(before: &Step, step: &Step) -> Vec<AccessChange> {
+    let mut changes = between(&before.touches, &step.touches, step.phase);
+    for AccessChange { message, .. } in changes.iter_mut().filter(|_| step.name.ends_with("inline"))
+    {
+        if let Some(what) =
+            message.strip_suffix(" was added").or(message.strip_suffix(" were added"))
+        {
+            *message = format!("{what} came with an inlined call");
+        }
+    }
+    changes
+}
+
 pub fn between(before: &[Touch], after: &[Touch], phase: Phase) -> Vec<AccessChange> {
     let [mut gone, mut new] = [before, after].map(|own| comparable(own, phase));
     let kept = pair_off([&mut gone, &mut new], |own| (own.place, own.form));
     // One that is only changed must not be taken for another that had that form already.
     let mut altered =
         pair_off([&mut gone, &mut new], |own| (own.place, own.form.motion, own.form.bytes));
-    let moved = pair_off([&mut gone, &mut new], |own| (own.form, own.root.clone()));
-    altered.extend(pair_off([&mut gone, &mut new], |own| {
-        (own.form.motion, own.form.bytes, own.root.clone(), own.form.spaces)
-    }));
+    let mut moved = pair_off([&mut gone, &mut new], |own| (own.form, own.root.clone()));
+    let alike = |own: &Touch| (own.form.motion, own.form.bytes, own.form.spaces);
+    let (same, other): (Vec<_>, Vec<_>) = pair_off([&mut gone, &mut new], alike)
+        .into_iter()
+        .partition(|(old, now)| old.form == now.form);
+    moved.extend(same);
+    altered.extend(other);
+    // The loop that a copy or a fill is expanded into has no place of its own.
+    let is_expanded = |own: &&Touch| {
+        own.form.motion <= Motion::Fill && new.iter().all(|now| now.place != own.place)
+    };
+    let expanded = Vec::from_iter(gone.iter().filter(is_expanded));
+    for now in new.iter_mut().filter(|own| own.place.is_none()) {
+        let origin = expanded.iter().find(|own| own.root == now.root).or(expanded.first());
+        now.place = origin.and_then(|own| own.place);
+    }
 
     let is_widened = |own: &&Touch| {
         gone.iter().any(|old| merge_of(old) == merge_of(own) && old.form.bytes < own.form.bytes)

@@ -4,5 +4,5 @@ mod changes;
 mod parting;
 mod words;
 
-pub use changes::between;
+pub use changes::{between, of_step};
 pub use parting::parting;

@@ -45,16 +45,15 @@ pub fn parting(traces: [&Trace; 2]) -> Parting {
         Some([nth, states[1].iter().rposition(|other| other == own)?])
     };
     let last_shared = states[0].iter().enumerate().rev().find_map(shared).unwrap_or([0, 0]);
-    let next = [0, 1].map(|side| {
+    let next_at = |side: usize, places: &BTreeSet<&Span>| {
         let trace = traces[side];
         trace.steps.iter().skip(last_shared[side] + 1).find_map(|step| {
-            let mut changes = step.changes_of_note();
             let is_there = |own: &usize| places.contains(&trace.places[*own]);
-            let change = changes.find(|own| own.places.iter().any(is_there))?;
-            let line = trace.source_of(change).map(|own| format!(" at line {}", own.line));
-            Some((step, format!("{}{}", change.message, line.unwrap_or_default())))
+            let change = step.changes_of_note().find(|own| own.places.iter().any(is_there))?;
+            Some((step, change))
         })
-    });
+    };
+    let mut next = [0, 1].map(|side| next_at(side, &places));
     // One side may only have gone on to a pass that the other has yet to run.
     let order = [0, 1].map(|side| {
         let name = &next[side].as_ref()?.0.name;
@@ -65,10 +64,16 @@ pub fn parting(traces: [&Trace; 2]) -> Parting {
         [None, _] | [Some(true), Some(false)] => 1,
         _ => 0,
     };
+    // Both sides speak of the same accesses.
+    if let Some((_, change)) = next[first] {
+        let same = change.places.iter().map(|&own| &traces[first].places[own]).collect();
+        next[1 - first] = next_at(1 - first, &same);
+    }
     let told = |side: usize| {
         let whose = ["this build", "the other build"][side];
-        next[side].as_ref().map_or(format!("In {whose} they stay as they are."), |(step, said)| {
-            format!("In {whose}, {}: {said}.", step.title())
+        next[side].map_or(format!("In {whose} they stay as they are."), |(step, change)| {
+            let line = traces[side].source_of(change).map(|own| format!(" at line {}", own.line));
+            format!("In {whose}, {}: {}{}.", step.title(), change.message, line.unwrap_or_default())
         })
     };
     let head =

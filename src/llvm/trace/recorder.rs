@@ -12,7 +12,7 @@ use super::{machine_ir, touches};
 use crate::base::diagnostic::{Failure, Span};
 use crate::base::names;
 use crate::base::source_line::UserLines;
-use crate::llvm::bindings::{Module, Opcode, Value};
+use crate::llvm::bindings::{Module, Opcode, TypeKind, Value};
 use crate::llvm::job::{Job, Traced, Tracing};
 use crate::llvm::tags::TAG;
 use crate::llvm::{ir_text, pipeline};
@@ -25,7 +25,7 @@ struct Function {
     text: String,
     touches: Vec<Touch>,
     is_machine_code: bool,
-    /// The tags of its calls, whose accesses show only in machine code.
+    /// The tags of what is not followed, such as its calls, which may be accesses in machine code.
     calls: HashSet<u32>,
 }
 
@@ -176,19 +176,22 @@ impl<'j> Recorder<'j> {
 
     /// Each touch has its instruction's position in place of a line.
     fn describe(&mut self, module: &Module, function: Value<'_>) -> Function {
-        let mut described = Function::default();
+        let (mut described, mut followed) = (Function::default(), HashSet::new());
         for (line, instruction) in function.instructions().enumerate() {
             match touches::of(module, instruction, self.vendor) {
                 Some((form, root)) => {
                     let place = self.source(instruction).map(|own| self.traced.trace.place(own));
                     described.touches.push(Touch { line, place, form, root });
+                    followed.insert(instruction.line());
                 }
-                None if instruction.opcode() == Opcode::CALL && may_touch_memory(instruction) => {
+                None if may_touch_memory(instruction) => {
                     described.calls.insert(instruction.line());
                 }
                 None => {}
             }
         }
+        // What a pass expands an access into has the access's tag, calls and all.
+        described.calls.retain(|own| !followed.contains(own));
         described
     }
 
@@ -235,13 +238,18 @@ impl<'j> Recorder<'j> {
 
     /// `None` for one that says nothing of the code that is emitted.
     fn remark(&mut self, said: &str) -> Option<Remark> {
-        static PARTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            [r"^(.*?):([0-9]+):([0-9]+): (.*)", r"^'([^']+)' (?:not|will not be|is not) inlined"]
-                .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
+        static PARTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+            [
+                r"^(.*?):([0-9]+):([0-9]+): (.*)",
+                r"^'([^']+)' (?:not|will not be|is not) inlined",
+                r" \S+ total [a-z ]+? cost",
+            ]
+            .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
         });
         let (_, [file, line, _, message]) = PARTS[0].captures(said)?.extract();
         let line = line.parse().ok()?;
-        let mut message = message.trim().to_owned();
+        let mut message =
+            PARTS[2].replace_all(message.trim(), ",").replace(", generated", " generated");
         if let Some((_, [callee])) = PARTS[1].captures(&message).map(|own| own.extract()) {
             self.tracing.symbols.iter().find(|own| *own == callee)?;
             for symbol in &self.tracing.symbols {
@@ -261,10 +269,12 @@ impl<'j> Recorder<'j> {
 
 /// An intrinsic of numbers alone may lend its location to a load that is folded into it.
 fn may_touch_memory(call: Value<'_>) -> bool {
-    use crate::llvm::bindings::TypeKind::Pointer;
+    if call.opcode() != Opcode::CALL {
+        return call.opcode() == Opcode::LOAD;
+    }
     let name = call.callee().map(Value::name).unwrap_or_default();
     let mut arguments = call.operands().take(call.operand_count() as usize - 1);
     !name.starts_with("llvm.")
         || ["buffer", "image", ".tex.", ".sust.", ".suld."].iter().any(|own| name.contains(own))
-        || arguments.any(|own| own.ty().kind() == Pointer)
+        || arguments.any(|own| own.ty().kind() == TypeKind::Pointer)
 }

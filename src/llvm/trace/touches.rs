@@ -42,8 +42,10 @@ pub fn of<'m>(module: &Module, instruction: Value<'m>, vendor: Vendor) -> Option
     let uncast =
         |own: &Value<'m>| (own.opcode() == Opcode::BIT_CAST).then(|| own.operand(0).root());
     let start = std::iter::successors(Some(pointers[0].root()), uncast).take(8).last()?;
-    let source = start.callee().map(Value::name);
-    if source.is_some_and(|own| own.contains("kernarg") || own.contains("implicitarg")) {
+    let source = start.callee().map(Value::name).unwrap_or_default();
+    if ["kernarg", "implicitarg", "dispatch.ptr"].iter().any(|own| source.contains(own))
+        || instruction.block().function().has_parameter_with(start, "byref")
+    {
         return None;
     }
     let spaces = pointers.map(|own| AddressSpace::numbered(own.ty().address_space(), vendor));

@@ -60,12 +60,9 @@ pub fn text(build: &Build, traces: &[(&Kernel, Trace)], lists_all: bool) -> Stri
             all.push(format!("{:>5}  {}{phase}", step.number, step.title()));
             all.extend(told(build, trace, step).iter().map(|own| format!("         {own}")));
         }
-        all.extend(
-            listed(trace, lists_all)
-                .next()
-                .is_none()
-                .then(|| "  No pass changed an access.".into()),
-        );
+        all.extend(listed(trace, lists_all).next().is_none().then(|| {
+            "  No pass changed an access. Intrinsics and inline assembly are not followed.".into()
+        }));
         all.extend(trace.remarks.first().map(|_| "  Why not? LLVM's remarks:".to_owned()));
         for remark in &trace.remarks {
             all.push(format!(

@@ -120,7 +120,7 @@ impl Passes {
         lineage: &Lineage<'_>,
         theme: &Theme,
     ) {
-        let legend = Line::styled(" ● this access  ○ another ", theme.ui.faint.not_bold());
+        let legend = Line::styled(" ● this access ○ other ", theme.ui.faint.not_bold());
         let block =
             frame_of(format!(" Passes · {} ", trace.steps.len() - 1), theme).title_bottom(legend);
         let inside = block.inner(area);
