@@ -69,7 +69,8 @@ pub fn variable(symbol: &str) -> String {
 /// A name of more letters than this is shortened.
 const LONGEST: usize = 64;
 
-/// `device_kernel<GemmUniversal<…>>`: with no namespaces, and templates as deep as there is room for.
+/// `device_kernel<GemmUniversal<…>>`: with no namespaces, and templates as deep as there is room
+/// for.
 pub fn abridged(name: &str) -> String {
     static NAMESPACE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:\w+|\(anonymous namespace\))::").expect("the pattern is valid")

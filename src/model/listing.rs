@@ -22,7 +22,8 @@ pub struct Line {
     pub source: Option<Span>,
     /// The lines that it came from: of the IR for assembly, and of the assembly for machine code.
     pub origins: Vec<u32>,
-    /// For an access of the assembly in inlined code: the kernel's own line, and then each callee's.
+    /// For an access of the assembly in inlined code: the kernel's own line, and then each
+    /// callee's.
     pub calls: Vec<Span>,
 }
 

@@ -18,8 +18,8 @@ impl Translation {
     pub(super) fn job(&self, variant: &Variant) -> Result<(PathBuf, Job), Failure> {
         let Translation { request, language, translated, .. } = self;
         let Product::Ir { input, passes, library } = &translated.product else {
-            let cause = "this needs IR for ptxwatch's LLVM to lower, as clang and `.ll` files give, \
-                and here the assembly comes ready made. `emit ir` prints a script's IR";
+            let cause = "this needs IR for ptxwatch's LLVM to lower, as clang and `.ll` files \
+                give, and here the assembly comes ready made. `emit ir` prints a script's IR";
             return Err(Failure::of_file(&request.file, cause));
         };
         let job = Job {

@@ -68,7 +68,8 @@ fn give_nicknames(kernels: &mut [Kernel]) {
     }
 }
 
-/// Takes LLVM's numbers off the names in a member's path. The source shows which digits are its own.
+/// Takes LLVM's numbers off the names in a member's path. The source shows which digits are its
+/// own.
 fn as_written(path: &str, sources: &[SourceFile]) -> String {
     let is_written = |name: &&str| {
         let mut texts = sources.iter().map(|own| &*own.text);

@@ -1,7 +1,7 @@
 //! Cuts a kernel down for as long as it keeps a finding.
 //!
-//! Each candidate is an `.ll` file with the launch in a comment, and is built and costed as a user's
-//! would be. So what is printed in the end has the finding by itself.
+//! Each candidate is an `.ll` file with the launch in a comment, and is built and costed as a
+//! user's would be. So what is printed in the end has the finding by itself.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
 //! Keeps an inspection up to date in the background, so that the screen never waits.
 //!
 //! [`Command`]s go in and [`Update`]s come out. Building, costing, assembling, trying advice,
-//! tracing and answering queries each have a thread, on which the newest job cancels the one before it.
+//! tracing and answering queries each have a thread, on which the newest job cancels the one before
+//! it.
 
 mod advising;
 mod building;

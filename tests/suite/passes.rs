@@ -105,14 +105,15 @@ fn an_access_that_is_expanded_is_not_said_to_be_removed() {
         __global__ void small(unsigned char* p, int* sum) {
             __atomic_fetch_add(p + threadIdx.x, 1, __ATOMIC_RELAXED); atomicAdd(sum, 1); }
         __global__ void clear(char* p, long n) { __builtin_memset(p, 0, n); }
-        __global__ void pick(float* p, Row row) { p[threadIdx.x] = row.at[threadIdx.x % 8] + row.last; }";
+        __global__ void pick(float* p, Row row) {
+            p[threadIdx.x] = row.at[threadIdx.x % 8] + row.last; }";
     for flag in [SASS, "--arch=gfx942"] {
         let all = passes(&scratch.file("k.cu", source), &[flag]);
         let is_late = |own: &Value| own["phase"] != "optimizer";
         for words in [" removed", " added", "became generic"] {
             assert!(!saying(&all, words).iter().any(is_late), "{words}: {all:#}");
         }
-        assert_eq!(saying(&all, "1 fill of unknown length became").len(), 1, "{all:#}");
+        assert_eq!(saying(&all, "1 fill of unknown length became 1 store").len(), 1, "{all:#}");
     }
 }
 

@@ -151,9 +151,11 @@ fn newer_and_older_parts_of_cuda_are_built_in() {
         exact(&kernel_of("k.cu", source, &[&ONE_WARP, flags].concat()), kind)
     };
     let small = "#include <cuda_fp8.h>
-        __global__ void k(float4* out, __nv_fp8x4_e5m2* in) { out[0].x = float4(in[threadIdx.x]).w + float4(in[threadIdx.x]).x; }";
+        __global__ void k(float4* out, __nv_fp8x4_e5m2* in) {
+            out[0].x = float4(in[threadIdx.x]).w + float4(in[threadIdx.x]).x; }";
     let scoped = "__global__ void k(int* p) {
-        __nv_atomic_fetch_add(p + threadIdx.x, 1, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE); }";
+        __nv_atomic_fetch_add(p + threadIdx.x, 1, __NV_ATOMIC_RELAXED,
+            __NV_THREAD_SCOPE_DEVICE); }";
     let versioned = "__global__ void k(float4* p) {
         #if __CUDACC_VER_MAJOR__ >= 12
         p[threadIdx.x] = make_float4(1, 2, 3, 4);
@@ -241,7 +243,8 @@ fn a_build_scripts_macro_is_a_guess_and_a_concept_brings_its_standard() {
 fn a_stand_in_for_curand_is_owned_up_to_and_draws_no_known_number() {
     let scratch = Scratch::new();
     let source = "#include <curand_kernel.h>
-        __global__ void k(float* p, float* q) { curandState own; curand_init(1, threadIdx.x, 0, &own);
+        __global__ void k(float* p, float* q) { curandState own;
+            curand_init(1, threadIdx.x, 0, &own);
             q[threadIdx.x] = p[curand(&own) % 4096]; }";
     let file = scratch.file("k.cu", source);
     assert!(warnings(&mut ptxwatch("report", &file, &[])).contains("those of a stand-in"));

@@ -143,7 +143,8 @@ fn a_store_after_a_loop_of_unknown_length_and_a_toy_launch_are_notes() {
     assert!(words(&summed, &ONE_WARP, "uncoalesced").starts_with("note"));
     for (blocks, severity) in [(1, "note"), (100_000, "warning")] {
         let source = format!(
-            "__global__ void k(float* out, float x) {{ out += 1024 * blockIdx.x; out[4 * threadIdx.x] = x; }}
+            "__global__ void k(float* out, float x) {{ out += 1024 * blockIdx.x; \
+            out[4 * threadIdx.x] = x; }}
             void run(float* out) {{ k<<<{blocks}, 32>>>(out, 1); }}"
         );
         assert!(words(&source, &[], "uncoalesced").starts_with(severity), "{blocks}");

@@ -7,7 +7,8 @@ use regex::bytes::Regex;
 
 use crate::model::Edit;
 
-/// Puts `statements` before the first of the function whose `def` is at `line`, after its docstring.
+/// Puts `statements` before the first of the function whose `def` is at `line`, after its
+/// docstring.
 pub fn at_start(file: &Path, bytes: &[u8], line: u32, statements: &[String]) -> Option<Edit> {
     static BODY: LazyLock<Regex> = LazyLock::new(|| {
         let comments = r"(?:[ \t]*(?:#[^\n]*)?\r?\n)";

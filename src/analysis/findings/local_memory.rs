@@ -22,9 +22,9 @@ const FOR_LARGE: &str = "It is too large for registers. Use each element where i
     no array is needed, or let several threads work together on one copy that their block shares.";
 const FOR_DATA: &str = "Index it only with constants: select the element by comparing its index. \
     If it is large, give each thread a column of an array that its block shares.";
-const FOR_COUNTER: &str = "Index it only with constants. If the index is a loop's counter, give the \
-    loop a constant length, with a test inside, and unroll it whole. If not, select the element by \
-    comparing its index.";
+const FOR_COUNTER: &str = "Index it only with constants. If the index is a loop's counter, give \
+    the loop a constant length, with a test inside, and unroll it whole. If not, select the \
+    element by comparing its index.";
 
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut variables: BTreeMap<Option<&str>, Vec<AccessId>> = BTreeMap::new();

@@ -35,7 +35,8 @@ pub fn reword(evidence: &Evidence<'_>, findings: &mut Vec<Finding>) {
     }
 }
 
-/// The integers that an access's address or mask is computed from, and that Triton knows nothing of.
+/// The integers that an access's address or mask is computed from, and that Triton knows nothing
+/// of.
 fn unspecialised(evidence: &Evidence<'_>, access: AccessId) -> Vec<(String, u64)> {
     let located = evidence.located(access);
     let registers = [located.at.base].into_iter().chain(located.step.guard);

@@ -1,8 +1,8 @@
 //! Compares the accesses before a pass with those after it.
 //!
 //! Nothing but its place in the source stays with an access, so those of one place are compared as
-//! a group. Places whose accesses were merged are told of together, since it is not known which went
-//! into which.
+//! a group. Places whose accesses were merged are told of together, since it is not known which
+//! went into which.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::Span;
-use crate::model::{Form, Parting, Root, Step, Trace};
+use crate::model::{AccessChange, Form, Parting, Root, Step, Trace};
 
 type State<'t> = BTreeMap<&'t Span, Vec<Form>>;
 
@@ -20,6 +20,18 @@ fn state<'t>(trace: &'t Trace, step: &Step) -> State<'t> {
     }
     state.values_mut().for_each(|forms| forms.sort());
     state
+}
+
+/// The first change at one of `places` after the step with the index `after`, with its own index.
+fn next_change<'t>(
+    trace: &'t Trace,
+    after: usize,
+    places: &BTreeSet<&Span>,
+) -> Option<(usize, &'t Step, &'t AccessChange)> {
+    let is_there = |own: &usize| places.contains(&trace.places[*own]);
+    trace.steps.iter().enumerate().skip(after + 1).find_map(|(nth, step)| {
+        Some((nth, step, step.changes_of_note().find(|own| own.places.iter().any(is_there))?))
+    })
 }
 
 /// The first trace is the user's own. Neither may have ptxas as a step.
@@ -44,19 +56,18 @@ pub fn parting(traces: [&Trace; 2]) -> Parting {
     let shared = |(nth, own): (usize, &State<'_>)| {
         Some([nth, states[1].iter().rposition(|other| other == own)?])
     };
-    let last_shared = states[0].iter().enumerate().rev().find_map(shared).unwrap_or([0, 0]);
-    let next_at = |side: usize, places: &BTreeSet<&Span>| {
-        let trace = traces[side];
-        trace.steps.iter().skip(last_shared[side] + 1).find_map(|step| {
-            let is_there = |own: &usize| places.contains(&trace.places[*own]);
-            let change = step.changes_of_note().find(|own| own.places.iter().any(is_there))?;
-            Some((step, change))
-        })
-    };
-    let mut next = [0, 1].map(|side| next_at(side, &places));
+    let mut last_shared = states[0].iter().enumerate().rev().find_map(shared).unwrap_or([0, 0]);
+    let mut next = [0, 1].map(|side| next_change(traces[side], last_shared[side], &places));
+    // What differs may be too slight for the words, and show only in what a later pass makes of it.
+    while let [Some(ours), Some(theirs)] = next
+        && (&ours.1.name, &ours.2.message) == (&theirs.1.name, &theirs.2.message)
+    {
+        last_shared = [ours.0, theirs.0];
+        next = [0, 1].map(|side| next_change(traces[side], last_shared[side], &places));
+    }
     // One side may only have gone on to a pass that the other has yet to run.
     let order = [0, 1].map(|side| {
-        let name = &next[side].as_ref()?.0.name;
+        let name = &next[side].as_ref()?.1.name;
         let mut later = traces[1 - side].steps.iter().skip(last_shared[1 - side] + 1);
         Some(later.any(|own| own.name == *name && own.changes_of_note().next().is_some()))
     });
@@ -65,23 +76,24 @@ pub fn parting(traces: [&Trace; 2]) -> Parting {
         _ => 0,
     };
     // Both sides speak of the same accesses.
-    if let Some((_, change)) = next[first] {
+    if let Some((.., change)) = next[first] {
         let same = change.places.iter().map(|&own| &traces[first].places[own]).collect();
-        next[1 - first] = next_at(1 - first, &same);
+        next[1 - first] = next_change(traces[1 - first], last_shared[1 - first], &same);
     }
     let told = |side: usize| {
         let whose = ["this build", "the other build"][side];
-        next[side].map_or(format!("In {whose} they stay as they are."), |(step, change)| {
+        next[side].map_or(format!("In {whose} they stay as they are."), |(_, step, change)| {
             let line = traces[side].source_of(change).map(|own| format!(" at line {}", own.line));
             format!("In {whose}, {}: {}{}.", step.title(), change.message, line.unwrap_or_default())
         })
     };
-    let head =
-        next[first].as_ref().map_or("The accesses differ from the start.".to_owned(), |own| {
-            format!("The accesses part at {}.", own.0.title())
+    let head = next[first]
+        .as_ref()
+        .map_or("The accesses differ, and no pass is seen to part them.".to_owned(), |own| {
+            format!("The accesses part at {}.", own.1.title())
         });
     Parting {
         message: format!("{head} {} {}", told(first), told(1 - first)),
-        passes: next.each_ref().map(|own| own.as_ref().map(|(step, _)| step.name.clone())),
+        passes: next.each_ref().map(|own| own.as_ref().map(|(_, step, _)| step.name.clone())),
     }
 }

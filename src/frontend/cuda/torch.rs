@@ -53,7 +53,8 @@ impl Torch {
         };
         let python = python::find(request.options.python.as_deref()).map_err(|own| fail(&own))?;
         let mut command = python::helper(&python, "folders.py").map_err(|own| fail(&own))?;
-        // Python may load code from the current folder, and nobody has said that this one is trusted.
+        // Python may load code from the current folder, and nobody has said that this one is
+        // trusted.
         command.current_dir("/");
         let printed = process::run(&command, file, cancel)?.output;
         let found: Option<Torch> = serde_json::from_str(&printed).map_err(|own| fail(&own))?;

@@ -50,6 +50,9 @@ pub struct Parameter {
     pub data: Option<String>,
 }
 
+/// Each line of some IR that has a place, with the calls that lead there.
+type Places = Vec<(u32, Vec<Span>)>;
+
 pub struct Capture {
     pub kernels: Vec<Captured>,
     /// For each kernel, Triton's own IR and then LLVM's.
@@ -140,7 +143,7 @@ pub fn translated(file: &Path, vendor: Vendor, records: &[Record]) -> Result<Tra
         let symbol = symbol.expect("the numbers never end");
         let [source, called] = [&code.place, &launch.place]
             .map(|own| user_lines.choose(own.as_ref().map(Place::span)));
-        let mut add = |text: &Option<String>, places: fn(&str) -> Vec<(u32, Vec<Span>)>| {
+        let mut add = |text: &Option<String>, places: fn(&str) -> Places| {
             Vec::from_iter(
                 text.as_ref().map(|text| append(&mut ir, text, places(text), &mut user_lines)),
             )

@@ -17,7 +17,8 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-/// Gives the symbols that a module defines names of its own, which `nth` tells from those of others.
+/// Gives the symbols that a module defines names of its own, which `nth` tells from those of
+/// others.
 fn with_own_names(Module { text, entry, renamed }: &Module<'_>, nth: usize) -> String {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         let function = r"\.(?:func|entry)\s+(?:\([^)]*\)\s*)?([\w$]+)";
@@ -59,9 +60,10 @@ pub fn joined(isa: Isa, modules: &[Module<'_>]) -> String {
         pattern(r"(?m)^\s*\.section\s+\.debug_(?:abbrev|info|macinfo|ranges|loc)\s*\{[^}]*\}")
     });
     static ONCE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?m)^\.(version|target|address_size) .*$|^\.extern [^;]*?([\w$]+)\s*(?:\[\]|\([^;()]*\))[^;()]*;",
-        )
+        pattern(concat!(
+            r"(?m)^\.(version|target|address_size) .*$|",
+            r"^\.extern [^;]*?([\w$]+)\s*(?:\[\]|\([^;()]*\))[^;()]*;"
+        ))
     });
     if let [only] = modules {
         return only.text.to_owned();

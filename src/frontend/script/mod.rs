@@ -165,7 +165,8 @@ fn translate(source: &mut Source<'_>) -> Result<Translated, Failure> {
     if is_empty {
         return Err(Failure::of_file(file, match &options.kernel {
             Some(name) if !outcome.passed_over.is_empty() => {
-                format!("no kernel is named `{name}`; the script has {}", outcome.passed_over.join(", "))
+                let others = outcome.passed_over.join(", ");
+                format!("no kernel is named `{name}`; the script has {others}")
             }
             _ => "the script launched no kernel: call one, with tensors of the sizes that you use"
                 .to_owned(),

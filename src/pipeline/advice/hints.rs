@@ -21,7 +21,8 @@ impl Adviser<'_> {
         let each = units.iter().map(|(name, unit)| format!("`{name}` is a multiple of {unit}"));
         let promise = format!("You promise that in every call {}.", listed(each));
         let words = format!(
-            "`tl.multiple_of` does nothing on a bare argument, so start the kernel with {}. {promise}",
+            "`tl.multiple_of` does nothing on a bare argument, \
+            so start the kernel with {}. {promise}",
             listed(statements.iter().map(|own| format!("`{own}`")))
         );
         Some(Candidate {

@@ -108,6 +108,7 @@ pub fn json(traces: &[(&Kernel, Trace)], lists_all: bool) -> String {
             }),
         })
     };
-    let all = json!({"schema": super::json::SCHEMA, "kernels": Value::from_iter(traces.iter().map(kernel))});
+    let kernels = Value::from_iter(traces.iter().map(kernel));
+    let all = json!({"schema": super::json::SCHEMA, "kernels": kernels});
     printable_json(&all.to_string()) + "\n"
 }

@@ -1,5 +1,5 @@
-//! The launch editor: the flags as one line, over a form with every argument, its type and where its
-//! value came from.
+//! The launch editor: the flags as one line, over a form with every argument, its type and where
+//! its value came from.
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use ratatui::Frame;
