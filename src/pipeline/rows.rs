@@ -73,7 +73,7 @@ impl Names<'_> {
         let Some(line) = self.listing.line(asm_line) else {
             return match self.program.isa {
                 Isa::Sass => {
-                    format!("{noun} that the launch leaves open, such as a cluster's size")
+                    format!("{noun} in a register whose value is not followed")
                 }
                 _ => format!("{noun} in a register that was never set"),
             };

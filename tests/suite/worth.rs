@@ -150,3 +150,12 @@ fn a_store_after_a_loop_of_unknown_length_and_a_toy_launch_are_notes() {
         assert!(words(&source, &[], "uncoalesced").starts_with(severity), "{blocks}");
     }
 }
+
+#[test]
+fn an_exchange_is_no_sum_to_shuffle() {
+    let source = "__global__ void k(int* lock, int* out) {
+        out[threadIdx.x] = atomicExch(lock, threadIdx.x); }";
+    let kernel = kernel_of("k.cu", source, &["--block=256", "--grid=1024"]);
+    let words = said(&kernel, "atomic-contention").unwrap();
+    assert!(words.starts_with("note") && !words.contains("shfl"), "{words}");
+}

@@ -56,7 +56,13 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             if is_sure { "" } else { " Data decides how many take part." },
         );
         let (shuffle, warp) = (evidence.says(Term::Shuffle), evidence.costs.warp());
+        let operation = evidence.attributes(access).atomic.map(|own| own.operation);
+        let is_exchange = operation == Some(AtomicOperation::Exchange);
         let fix = match samples().any(|own| own.gap(0).is_some()) {
+            // Nothing can be summed, and the lanes of a lock must not wait for each other.
+            _ if is_exchange => format!(
+                "If it is a lock or a flag, let one lane of the {warp} take or set it for all."
+            ),
             true => format!(
                 "Reduce among the lanes that share an address, with {shuffle}, and let one of \
                  them do the atomic."
@@ -68,7 +74,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         };
         Some(Finding {
             // A loop of swaps has `cas-loop`, whose fix comes first.
-            is_note: !is_sure || evidence.attributes(access).is_compare_and_swap(),
+            is_note: !is_sure || is_exchange || evidence.attributes(access).is_compare_and_swap(),
             cause: Some(format!("{lanes} {} {fix}", access.space)),
             excess: (total.requests * u64::from(lanes - 1)) as f64,
             ..evidence.finding(&RULE, &total.accesses, message, fix)

@@ -16,7 +16,7 @@ pub use interpreter::Interpreter;
 
 use super::{Kind, Language, Source, Translated};
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
-use crate::base::{cache, progress, text};
+use crate::base::{cache, limits, progress, text};
 use crate::model::{Dialect, Request};
 use crate::target::{Arch, Gpu, Vendor};
 use crate::toolchain::python;
@@ -131,11 +131,15 @@ fn run(source: &mut Source<'_>, chip: Arch) -> Result<Outcome, Failure> {
     let status = interpreter.run(&order, source.cancel);
     source.memory.interpreter = interpreter.is_alive().then_some(interpreter);
     let status = status.map_err(|cause| fail(&cause))?;
-    let written = text::read(&result).map_err(|_| {
+    // It holds three forms of each kernel, and `autotune` may have a hundred.
+    let written = text::read_within(&result, limits::BINARY_MIB).map_err(|cause| {
+        if result.exists() {
+            return fail(&format!("cannot read the script's kernels: {cause}"));
+        }
         let said = text::read(&log).unwrap_or_default();
         fail(&format!("the script ended Python, with status {status}. {}", said.trim()))
     })?;
-    serde_json::from_str(&written).map_err(|cause| fail(&cause))
+    serde_json::from_slice(&written).map_err(|cause| fail(&cause))
 }
 
 fn translate(source: &mut Source<'_>) -> Result<Translated, Failure> {
