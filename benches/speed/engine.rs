@@ -1,13 +1,15 @@
-//! The engine's speed and memory on a naive matrix product, on one core, as the grid grows.
+//! The engine on one core, on a naive and a tiled matrix product, beside the binary of 0.1.0.
 //!
 //! Each figure is of a whole `ptxwatch report --all-warps` on ready PTX, start-up included.
 
 use std::path::Path;
 use std::process::Command;
 
-use crate::runs::{BINARY, measured, output};
+use crate::runs::{BINARY, Run, measured, output, project, side_by_side};
+use crate::{print, sample};
 
-const SOURCE: &str = "
+const RELEASED: &str = ".tools/ptxwatch-0.1.0/bin/ptxwatch";
+const NAIVE: &str = "
 template <bool ROW_ON_X> __global__ void gemm(float* C, const float* A, const float* B, int n) {
     int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 32 + threadIdx.y;
     int row = ROW_ON_X ? x : y, column = ROW_ON_X ? y : x;
@@ -20,45 +22,28 @@ template __global__ void gemm<false>(float*, const float*, const float*, int);
 template __global__ void gemm<true>(float*, const float*, const float*, int);
 ";
 
-/// Warp instructions a second, and the most memory held.
-fn run(ptx: &Path, kernel: &str, side: u32) -> anyhow::Result<(f64, u64)> {
-    let mut report = Command::new(BINARY);
-    report.env("RAYON_NUM_THREADS", "1").args([
-        "report",
-        "--costs=ptx",
-        "--format=json",
-        "--all-warps",
-        "--block=32,32",
-        "--arg=3=1024",
-    ]);
-    let run = measured(
-        report.args([format!("--kernel={kernel}"), format!("--grid={side},{side}")]).arg(ptx),
-    )?;
-    let report: serde_json::Value = serde_json::from_str(&run.output)?;
-    Ok((
-        report["kernels"][0]["warps"]["instructions"].as_f64().unwrap_or(0.0) / run.seconds,
-        run.peak_kib,
-    ))
+/// With no toolkit, both count the PTX.
+fn run(binary: &Path, ptx: &Path, kernel: &str, side: u32) -> anyhow::Result<Run> {
+    let mut report = Command::new(binary);
+    report.env("RAYON_NUM_THREADS", "1").env("CUDA_PATH", "/no/toolkit");
+    report.args(["report", "--all-warps", "--block=32,32", "--arg=3=1024"]);
+    measured(report.args([format!("--kernel={kernel}"), format!("--grid={side},{side}")]).arg(ptx))
 }
 
 pub fn table(folder: &Path) -> anyhow::Result<()> {
     let (source, ptx) = (folder.join("gemm.cu"), folder.join("gemm.ptx"));
-    std::fs::write(&source, SOURCE)?;
+    std::fs::write(&source, NAIVE.to_owned() + &sample("matmul.cu")?)?;
     std::fs::write(&ptx, output(Command::new(BINARY).args(["emit", "asm"]).arg(&source))?)?;
 
-    println!("kernel        warps   million instructions/s   peak MiB   memory over the smallest");
-    for (name, kernel) in [("coalesced", "gemm<false>"), ("row on x", "gemm<true>")] {
-        let mut smallest = None;
-        for side in [8, 16, 32] {
-            let (speed, peak) = run(&ptx, kernel, side)?;
-            let growth = peak as f64 / *smallest.get_or_insert(peak) as f64;
-            println!(
-                "{name:10} {:8} {:24.1} {:10.1} {growth:26.2}",
-                side * side * 32,
-                speed / 1e6,
-                peak as f64 / 1024.0
-            );
-        }
+    let (ours, released) = (Path::new(BINARY), project(RELEASED));
+    for (name, kernel) in
+        [("naive", "gemm<false>"), ("naive, row on x", "gemm<true>"), ("tiled", "matmul")]
+    {
+        let seconds = |binary: &Path| run(binary, &ptx, kernel, 16).map(|own| own.seconds);
+        let times = side_by_side(5, |_| Ok([seconds(ours)?, seconds(&released)?]))?;
+        print(&format!("engine, 8,192 warps, {name}"), "0.1.0", times, "ms", 1e3);
     }
+    let peak = |side: u32| run(ours, &ptx, "gemm<true>", side).map(|own| own.peak_kib as f64);
+    print("engine's memory, 32,768 warps", "2,048", [peak(32)?, peak(8)?], "MiB", 1.0 / 1024.0);
     Ok(())
 }

@@ -4,6 +4,7 @@
 mod engine;
 #[path = "../../tests/suite/long_kernel.rs"]
 mod long_kernel;
+mod machine;
 mod runs;
 mod screen;
 mod script;
@@ -109,25 +110,21 @@ fn cuda(folder: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn report(folder: &Path) -> anyhow::Result<()> {
-    let tools = [project(TOOLKIT), project(".tools/cuxray/nvidia/cu13/bin"), "/usr/bin".into()];
-    for name in ["vadd.ptx", "matmul.ptx"] {
-        let (file, mut cuxray) =
-            (project("tests/ptx").join(name), Command::new(project(".tools/cuxray/bin/cuxray")));
-        cuxray
-            .env("CUXRAY_NO_FETCH", "1")
-            .env("PYTHONPATH", project(".tools/cuxray"))
-            .env("XDG_CACHE_HOME", folder)
-            .env("PATH", std::env::join_paths(&tools)?);
-        cuxray.args(["report", "--no-cache"]).arg(&file);
-        let times = side_by_side(7, |_| {
-            Ok([
-                seconds(Command::new(BINARY).args(["report", "--costs=ptx"]).arg(&file))?,
-                seconds(&mut cuxray)?,
-            ])
+/// The samples, four times over.
+fn many_files(folder: &Path) -> anyhow::Result<()> {
+    for entry in project("samples").read_dir()? {
+        let file = entry?.path();
+        let name = file.file_name().unwrap_or_default().display();
+        (0..4).try_for_each(|nth| {
+            std::fs::copy(&file, folder.join(format!("{nth}-{name}"))).map(drop)
         })?;
-        print(&format!("report, Triton's {name}"), "cuxray report --no-cache", times, "ms", 1e3);
     }
+    let on = |cores: &str| {
+        let words = ["--cpu-list", cores, BINARY, "report", "--costs=ptx"];
+        seconds(Command::new("taskset").args(words).arg(folder))
+    };
+    let times = side_by_side(5, |_| Ok([on("0,1")?, on("0")?]))?;
+    print("report, a folder on two cores", "on one", times, "ms", 1e3);
     Ok(())
 }
 
@@ -256,11 +253,13 @@ fn endurance(folder: &Path) -> anyhow::Result<()> {
 
 fn main() -> anyhow::Result<()> {
     type Part = fn(&Path) -> anyhow::Result<()>;
-    let parts: [(&str, Part); 11] = [
+    let parts: [(&str, Part); 13] = [
         ("ir", small_ir),
         ("cuda", cuda),
         ("script", script::saves),
-        ("report", report),
+        ("sass", machine::saves),
+        ("report", machine::report),
+        ("folder", many_files),
         ("passes", passes),
         ("data", sparse),
         ("kernels", many_kernels),

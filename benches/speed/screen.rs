@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
-use crate::runs::{BINARY, family};
+use crate::runs::{BINARY, family, project};
 
 pub struct Screen {
     child: Box<dyn Child + Send + Sync>,
@@ -24,12 +24,22 @@ impl Screen {
     }
 
     pub fn with(file: &Path, text: &str, flags: &[String]) -> anyhow::Result<Screen> {
+        let mut command = CommandBuilder::new(BINARY);
+        command.args(flags);
+        Screen::start(command, file, text)
+    }
+
+    pub fn with_toolkit(file: &Path, text: &str) -> anyhow::Result<Screen> {
+        let mut command = CommandBuilder::new(BINARY);
+        command.env("CUDA_PATH", project(crate::TOOLKIT).join(".."));
+        Screen::start(command, file, text)
+    }
+
+    fn start(mut command: CommandBuilder, file: &Path, text: &str) -> anyhow::Result<Screen> {
         std::fs::write(file, text)?;
         let pair =
             native_pty_system().openpty(PtySize { rows: 50, cols: 200, ..PtySize::default() })?;
-        let mut command = CommandBuilder::new(BINARY);
         command.args([file.as_os_str(), "--theme=dark".as_ref()]);
-        command.args(flags);
         let folder = file.with_file_name("");
         ["TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"]
             .into_iter()
@@ -51,26 +61,22 @@ impl Screen {
             parser,
             file: file.to_owned(),
         };
-        screen.wait_for("block ")?;
+        screen.wait_until(|_, footer| footer.contains("block "))?;
         screen.settle();
         Ok(screen)
     }
 
-    fn wait_for(&mut self, text: &str) -> anyhow::Result<Instant> {
+    /// `holds` is given the first line of the screen and the last.
+    fn wait_until(&mut self, holds: impl Fn(&str, &str) -> bool) -> anyhow::Result<Instant> {
         loop {
             let (arrival, bytes) = self
                 .printed
                 .recv_timeout(Duration::from_secs(120))
                 .with_context(|| self.parser.screen().contents())?;
             self.parser.process(&bytes);
-            if self
-                .parser
-                .screen()
-                .contents()
-                .lines()
-                .last()
-                .is_some_and(|footer| footer.contains(text))
-            {
+            let shown = self.parser.screen().contents();
+            let ends = shown.lines().next().zip(shown.lines().last());
+            if ends.is_some_and(|(header, footer)| holds(header, footer)) {
                 return Ok(arrival);
             }
         }
@@ -95,10 +101,10 @@ impl Screen {
         self.family().into_iter().filter_map(of_process).sum()
     }
 
-    /// Waits for all its work in the background to end. Two LLVM workers may stay.
+    /// Waits for all its work in the background to end. Two LLVM workers and a clang may stay.
     pub fn settle(&mut self) {
         let mut before = None;
-        while before.replace(self.ticks()) != Some(self.ticks()) || self.family().len() > 3 {
+        while before.replace(self.ticks()) != Some(self.ticks()) || self.family().len() > 4 {
             std::thread::sleep(Duration::from_millis(150));
         }
         self.printed.try_iter().for_each(|(_, bytes)| self.parser.process(&bytes));
@@ -107,15 +113,19 @@ impl Screen {
     /// Saves `text`, which launches blocks of `threads`. The footer shows that only with the new
     /// costs.
     pub fn save(&mut self, text: &str, threads: u32) -> anyhow::Result<f64> {
-        self.save_until(text, &format!("block {threads} "))
+        self.save_until(text, |_, footer| footer.contains(&format!("block {threads} ")))
     }
 
-    pub fn save_until(&mut self, text: &str, in_footer: &str) -> anyhow::Result<f64> {
+    pub fn save_until(
+        &mut self,
+        text: &str,
+        holds: impl Fn(&str, &str) -> bool,
+    ) -> anyhow::Result<f64> {
         let draft = self.file.with_extension("draft");
         std::fs::write(&draft, text)?;
         let start = Instant::now();
         std::fs::rename(draft, &self.file)?;
-        Ok((self.wait_for(in_footer)? - start).as_secs_f64())
+        Ok((self.wait_until(holds)? - start).as_secs_f64())
     }
 
     /// To the first bytes of the frame, which is written only once it is whole.

@@ -38,7 +38,8 @@ pub fn saves(folder: &Path) -> anyhow::Result<()> {
     let flags = ["--run".to_owned(), format!("--python={}", python.display())];
     let mut screen = Screen::with(&file, &text(99), &flags)?;
     let times = side_by_side(7, |round| {
-        let ours = screen.save_until(&text(round), &format!("shared {} ", bytes(round)))?;
+        let launch = format!("shared {} ", bytes(round));
+        let ours = screen.save_until(&text(round), |_, footer| footer.contains(&launch))?;
         screen.settle();
         let mut alone = Command::new(&python);
         alone.arg(&file).arg("alone").env("TRITON_CACHE_DIR", folder.join(round.to_string()));

@@ -25,6 +25,7 @@ use crate::base::source_line::UserLines;
 use crate::base::text;
 use crate::model::{Edited, Headers, HostLaunch, Input, Profiled, Request};
 use crate::target::{Arch, Isa, Vendor};
+use crate::toolchain::standby::Standby;
 use crate::toolchain::{libraries, process, ptxas};
 use cuda::host::HostPass;
 
@@ -92,9 +93,18 @@ pub struct Memory {
     /// A file, and what has been found for it.
     found: (PathBuf, cuda::Found),
     interpreter: Option<script::Interpreter>,
+    /// The clang that the last build ran, and one that waits for the next.
+    clang: Option<PathBuf>,
+    standby: Option<Standby>,
 }
 
 impl Memory {
+    /// Starts the compiler of the next save.
+    pub fn stand_by(&mut self) {
+        let clang = self.clang.take();
+        self.standby = self.standby.take().or_else(|| Standby::start(&clang?));
+    }
+
     fn found_for(&self, file: &Path) -> cuda::Found {
         if self.found.0 == file { self.found.1.clone() } else { cuda::Found::default() }
     }

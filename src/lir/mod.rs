@@ -22,6 +22,7 @@ mod rounding;
 mod signal;
 mod site;
 pub mod slice;
+pub mod slope;
 pub mod waiting;
 pub mod work;
 

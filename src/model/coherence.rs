@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{AccessId, Build, Change, Costs, Listing, Map};
+use super::{AccessId, ArrayMap, Build, Change, Costs, Listing, Map};
 
 impl Change {
     pub fn is_coherent(&self) -> bool {
@@ -11,11 +11,23 @@ impl Change {
             Change::Built { build, .. } | Change::Rival(Ok(build)) => build.is_coherent(),
             Change::Costed { costs: Ok(costs), .. } => costs.is_coherent(),
             Change::Answered(_, Some(detail)) => {
-                detail.iteration < detail.iterations && !matches!(detail.map, Map::Sectors(_, 0))
+                detail.iteration < detail.iterations
+                    && !matches!(detail.map, Map::Sectors(_, 0))
+                    && detail.array.as_ref().is_none_or(ArrayMap::is_coherent)
             }
             Change::Progress { done, total } => done <= total,
             _ => true,
         }
+    }
+}
+
+impl ArrayMap {
+    fn is_coherent(&self) -> bool {
+        const MOST_ELEMENTS: u64 = 1 << 40;
+        let is_element = |&(lane, at): &(u8, i64)| lane < 64 && at.unsigned_abs() < MOST_ELEMENTS;
+        self.shape.row_length().is_none_or(|own| (1..MOST_ELEMENTS).contains(&own))
+            && (1..=64).contains(&self.run)
+            && self.elements.iter().all(is_element)
     }
 }
 

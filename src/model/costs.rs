@@ -216,6 +216,21 @@ impl Costs {
         Some(Span::new(file, line, column.flatten().unwrap_or(0)))
     }
 
+    /// The cost and the ideal of a total's mean request. Where its sum is a range, they are those
+    /// of its instructions, which hold whichever requests happen.
+    pub fn each_request(&self, total: &Total) -> (Range, Range) {
+        let mean = |sum: Range, of: fn(&Access) -> Range| {
+            let ranges = total.accesses.iter().map(|&index| of(&self.accesses[index]));
+            let widest =
+                |a: Range, b: Range| Range { low: a.low.min(b.low), high: a.high.max(b.high) };
+            match sum.low == sum.high {
+                true => sum.divided(total.requests.max(1) as f64),
+                false => ranges.reduce(widest).unwrap_or_default(),
+            }
+        };
+        (mean(total.cost, |own| own.cost), mean(total.ideal_range, |own| own.ideal_range))
+    }
+
     /// A short name for the instructions of a total: `ld.global.b32 ×4`, or `3 loads`.
     pub fn label_of(&self, total: &Total) -> String {
         let space = self.agreed(total, |access| format!("{} ", access.space)).unwrap_or_default();

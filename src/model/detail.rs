@@ -36,6 +36,7 @@ pub struct Detail {
     /// The map is drawn as if an unknown base were aligned.
     pub is_base_unknown: bool,
     pub map: Map,
+    pub array: Option<ArrayMap>,
     /// The lines of the counted code that its address is computed by.
     pub feeds: BTreeSet<u32>,
 }
@@ -44,7 +45,7 @@ pub struct Detail {
 pub enum Map {
     /// With the bytes that are fetched together.
     Sectors(Vec<CacheLine>, u64),
-    Banks(Vec<Wavefront>),
+    Banks(Vec<BankGroup>),
     /// There are no addresses to draw.
     None,
 }
@@ -59,10 +60,46 @@ pub struct CacheLine {
     pub lanes: Mask,
 }
 
+/// Lanes that are served together. They take as many wavefronts as their fullest bank has words.
 #[derive(Serialize, Deserialize)]
-pub struct Wavefront {
-    /// Whether it is needed only because of a conflict.
-    pub is_excess: bool,
-    /// The lanes that each bank serves.
-    pub banks: Vec<Mask>,
+pub struct BankGroup {
+    pub lanes: Mask,
+    /// For each bank, the lanes on each of its distinct words.
+    pub banks: Vec<Vec<Mask>>,
+}
+
+/// A request in the rows and columns of the array that it is in.
+#[derive(Serialize, Deserialize)]
+pub struct ArrayMap {
+    pub shape: ArrayShape,
+    /// The elements that a lane moves.
+    pub run: u32,
+    /// Each lane, with the first of those, counted from the array's start.
+    pub elements: Vec<(u8, i64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ArrayShape {
+    /// With its lengths, outermost first.
+    Declared(Vec<u64>),
+    /// The elements in a row, and the argument that has that value, if one does.
+    Guessed(u64, Option<String>),
+    /// Nothing shows that it has rows.
+    Flat,
+}
+
+impl BankGroup {
+    pub fn depth(&self) -> usize {
+        self.banks.iter().map(Vec::len).max().unwrap_or(0)
+    }
+}
+
+impl ArrayShape {
+    pub fn row_length(&self) -> Option<u64> {
+        match self {
+            ArrayShape::Declared(lengths) => lengths.last().copied(),
+            ArrayShape::Guessed(length, _) => Some(*length),
+            ArrayShape::Flat => None,
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! What is known about a file. It fills in over time, from [`Update`]s that are stamped with their
 //! save.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,11 @@ pub enum Change {
         kernel: usize,
         costs: Result<Arc<Costs>, Failure>,
     },
+    /// The kernel's costs are the best that there will be, and its advice has been tried.
+    Settled {
+        build: BuildId,
+        kernel: usize,
+    },
     Progress {
         done: u64,
         total: u64,
@@ -71,6 +76,7 @@ pub struct Inspection {
     pub current: Snapshot,
     pub history: History,
     machines: HashMap<(BuildId, usize), Result<Arc<Machine>, Failure>>,
+    settled: HashSet<(BuildId, usize)>,
     pub rival: Option<Result<Arc<Build>, Failure>>,
     /// Only the last is kept, since it holds the kernel some hundred times.
     trace: Option<((BuildId, usize), Traced)>,
@@ -116,12 +122,23 @@ impl Inspection {
             Change::Costed { build, kernel, costs } => {
                 self.shown = stamp;
                 self.current.costs.insert((build, kernel), costs);
+                self.settled.remove(&(build, kernel));
                 self.progress = None;
             }
+            Change::Settled { build, kernel } => drop(self.settled.insert((build, kernel))),
             Change::Progress { done, total } => self.progress = Some((done, total)),
             Change::Answered(query, detail) => self.answer = Some((query, detail)),
             Change::Failed(..) | Change::Built { .. } => {}
         }
+    }
+
+    /// The next updates are of another session, which counts its saves from the start.
+    pub fn restart(&mut self) {
+        (self.started, self.shown) = Default::default();
+    }
+
+    pub fn is_settled(&self, build: BuildId, kernel: usize) -> bool {
+        self.settled.contains(&(build, kernel))
     }
 
     pub fn machine(&self, build: BuildId, kernel: usize) -> Option<&Result<Arc<Machine>, Failure>> {

@@ -212,7 +212,8 @@ impl Counted<'_> {
             warps_total: launch.warps(),
             instructions: measured.instructions,
             is_cut_short: measured.is_cut_short,
-            is_provisional: effort == Effort::Quick && (!is_whole || may_narrow),
+            is_provisional: effort == Effort::Quick
+                && (!is_whole || may_narrow || measured.has_skipped),
             by_unit: totals.by_unit(),
             by_kind: totals.by_kind(),
             by_instruction: totals.by_instruction(),
@@ -250,6 +251,6 @@ impl Task {
         let planned = compiled.plan(*kernel, late).ok()?.launch;
         let launch =
             Launch { mode: code.company(&planned, Effort::Sampled).mode, ..code.fitted(&planned) };
-        detail::of(&code.names, &launch, query)
+        detail::of(&code.names, &compiled.facts, &launch, query)
     }
 }

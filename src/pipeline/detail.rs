@@ -2,28 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::matrix;
 use super::rows::Names;
 use crate::analysis::cost::banks;
 use crate::analysis::cost::sectors::{self, SECTOR};
 use crate::analysis::cost::{self, Rule};
 use crate::analysis::measure::{buffer_of, warp_steps};
 use crate::lir::{Op, Site, address, lanes_of};
-use crate::model::{CacheLine, Detail, Map, Mask, Query, Range, Space, Wavefront};
+use crate::model::{BankGroup, CacheLine, Detail, IrFacts, Map, Mask, Query, Range, Space};
 use crate::sim::{Engine, Launch, Request};
 
-pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
+/// The request that is drawn.
+struct Chosen {
+    excess: u32,
+    detail: Detail,
+    placed: Option<matrix::Placed>,
+}
+
+pub fn of(names: &Names<'_>, facts: &IrFacts, launch: &Launch, query: Query) -> Option<Detail> {
     let program = names.program;
     let mut iterations = 0;
-    let mut chosen: Option<(u32, Detail)> = None;
+    let mut chosen: Option<Chosen> = None;
     let warp = query.warp.min(launch.warps() - 1);
-    Engine::new(program, launch).run(warp, warp_steps(program), |request| {
+    let mut look = |request: &Request<'_>| {
         let site = &program.sites[request.site];
         if (site.operand, request.space) != (query.operand, query.space) || request.is_extra {
             return;
         }
         let cost = cost::of(site, request);
         let excess = cost.low.saturating_sub(cost.ideal);
-        let is_worst = || chosen.as_ref().is_none_or(|(most, _)| excess > *most);
+        let is_worst = || chosen.as_ref().is_none_or(|own| excess > own.excess);
         if query
             .iteration
             .map_or_else(is_worst, |iteration| iteration == iterations || chosen.is_none())
@@ -47,11 +55,23 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
                 ideal: Range { low: cost.ideal_low.into(), high: cost.ideal_high.into() },
                 is_base_unknown: request.uniform_base & lanes != 0,
                 map: if is_drawn { map(site, request, lanes) } else { Map::None },
+                array: None,
             };
-            chosen = Some((excess, detail));
+            let placed = matrix::Placed::of(program, request, lanes).filter(|_| is_drawn);
+            chosen = Some(Chosen { excess, detail, placed });
         }
         iterations += 1;
+    };
+    let (mut engine, most_steps) = (Engine::new(program, launch), warp_steps(program));
+    let mut is_reached = false;
+    let outcome = engine.run(warp, most_steps, |request| {
+        is_reached |= program.sites[request.site].operand == query.operand;
+        look(request)
     });
+    // It may come after a loop that is too long to run.
+    if outcome.is_cut_short && !is_reached {
+        engine.run_skipping(warp, most_steps, look, |_, _| {});
+    }
     let bases = program.steps().filter_map(|step| match step.op {
         Op::Access { site, at, .. } if program.sites[site].operand == query.operand => {
             Some(at.base)
@@ -63,7 +83,9 @@ pub fn of(names: &Names<'_>, launch: &Launch, query: Query) -> Option<Detail> {
         .map(|step| step.line)
         .filter(|line| names.is_assembled() || line != names.kernel.asm_lines[0].start())
         .collect();
-    chosen.map(|(_, detail)| Detail { iterations, feeds, ..detail })
+    let Chosen { detail, placed, .. } = chosen?;
+    let array = placed.map(|own| own.in_array(names, facts, launch, warp));
+    Some(Detail { iterations, feeds, array, ..detail })
 }
 
 fn stride(addresses: &[u64], lanes: Mask) -> Option<i64> {
@@ -78,7 +100,7 @@ fn map(site: &Site, request: &Request<'_>, lanes: Mask) -> Map {
     let parts = site.parts(request.addresses);
     match rule.space {
         Space::Shared => {
-            Map::Banks(parts.iter().flat_map(|part| wavefronts(rule, part, lanes)).collect())
+            Map::Banks(parts.iter().flat_map(|part| bank_groups(rule, part, lanes)).collect())
         }
         _ => Map::Sectors(cache_lines(rule, request.addresses, lanes), rule.granule()),
     }
@@ -104,26 +126,19 @@ fn cache_lines(rule: Rule, addresses: &[u64], lanes: Mask) -> Vec<CacheLine> {
     lines.into_values().collect()
 }
 
-fn wavefronts(rule: Rule, addresses: &[u64], lanes: Mask) -> Vec<Wavefront> {
+fn bank_groups(rule: Rule, addresses: &[u64], lanes: Mask) -> Vec<BankGroup> {
     let paired = rule.may_pair && banks::pairs_up(addresses, lanes, rule.bytes);
-    let idle = |is_excess: bool| Wavefront { is_excess, banks: vec![0; banks::count(rule)] };
-    let of_group = |group: Mask| {
+    let of_group = |lanes: Mask| {
         let mut words: BTreeMap<u64, Mask> = BTreeMap::new();
-        for lane in lanes_of(group) {
+        for lane in lanes_of(lanes) {
             banks::words(addresses[lane], rule.bytes)
                 .for_each(|word| *words.entry(word).or_default() |= 1 << lane);
         }
-        let mut wavefronts = vec![idle(false)];
+        let mut group = BankGroup { lanes, banks: vec![Vec::new(); banks::count(rule)] };
         for (word, served) in words {
-            let bank = banks::bank_of(word, banks::count(rule));
-            if wavefronts.last().is_none_or(|last| last.banks[bank] != 0) {
-                wavefronts.push(idle(true));
-            }
-            if let Some(free) = wavefronts.iter_mut().find(|wavefront| wavefront.banks[bank] == 0) {
-                free.banks[bank] = served;
-            }
+            group.banks[banks::bank_of(word, banks::count(rule))].push(served);
         }
-        wavefronts
+        group
     };
-    banks::groups(rule, lanes, paired).flat_map(of_group).collect()
+    banks::groups(rule, lanes, paired).map(of_group).collect()
 }

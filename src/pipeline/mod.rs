@@ -18,6 +18,7 @@ mod kernels;
 mod lacks;
 mod listing;
 mod machine;
+mod matrix;
 mod profiles;
 mod reducing;
 mod remedies;
@@ -31,7 +32,7 @@ mod translate;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use advice::{Adviser, Depth};
+pub use advice::{Adviser, Depth, applied};
 pub use compiled::{Compiled, Late};
 pub use costing::{Costed, Progress, Task};
 pub use reducing::Reducer;
@@ -55,6 +56,10 @@ impl Inspector {
     /// What a build database last added to the preprocessor's flags.
     pub fn project_flags(&self) -> &[OsString] {
         &self.memory.project_flags
+    }
+
+    pub fn stand_by(&mut self) {
+        self.memory.stand_by();
     }
 
     pub fn project_files(&self) -> &[PathBuf] {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::{Compiled, Inspector, Translation};
 use crate::base::cancel::Cancel;
 use crate::base::diagnostic::Failure;
+use crate::base::progress;
 use crate::frontend::Product;
 use crate::model::{Build, BuildId, Edited, HostLaunch, Request, Variant};
 use crate::target::Isa;
@@ -98,8 +99,12 @@ impl Inspector {
         mut observe: impl FnMut(Stage, &Products, &Inspector),
     ) -> Result<Products, Failure> {
         let request = order.request.varied(&order.variant);
+        let begin = |words: &'static str| order.is_interactive.then(|| progress::begin(words));
+        let under_way = begin("compiling");
+        let translation = self.translate(request, order.edited, cancel)?;
+        drop(under_way);
         let mut products = Products {
-            translation: self.translate(request, order.edited, cancel)?,
+            translation,
             preview: None,
             builds: IndexVec::new(),
             rival: None,
@@ -107,6 +112,7 @@ impl Inspector {
         };
         observe(Stage::Translate, &products, self);
         for &(stage, step) in STAGES.iter().filter(|(stage, _)| *stage <= order.last) {
+            let _under_way = (stage <= Stage::Compile).then(|| begin("generating code"));
             if step(self, order, &mut products, cancel)? {
                 observe(stage, &products, self);
             }

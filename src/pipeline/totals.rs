@@ -83,7 +83,8 @@ impl<'a> Totals<'a> {
             (parts[0].tally.space, sum(|tally| tally.cost_range().1), sum(|tally| tally.ideal));
         let streams: Vec<Stream> = parts.iter().map(|part| part.stream).collect();
         let unit = self.accesses[parts[0].access].unit;
-        let footprint = unit.has_footprint().then(|| self.footprints.of(&streams));
+        let is_followed = self.is_cut_short || !self.footprints.is_cut_short;
+        let footprint = (unit.has_footprint() && is_followed).then(|| self.footprints.of(&streams));
         let mut accesses: Vec<AccessId> = parts.iter().map(|part| part.access).collect();
         accesses.dedup();
         Total {
@@ -94,7 +95,8 @@ impl<'a> Totals<'a> {
                 .buffer
                 .clone()
                 .filter(|_| parts.iter().all(|part| part.buffer == parts[0].buffer)),
-            requests: parts.iter().map(|part| part.tally.request_range().1).sum(),
+            requests: (parts.iter().map(|part| part.tally.request_range().1))
+                .fold(0, u64::saturating_add),
             cost: Range { low: sum(|tally| tally.cost_range().0), high },
             ideal,
             ideal_range: Range {

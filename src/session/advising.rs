@@ -15,8 +15,7 @@ pub struct Advice {
 
 impl Coordinator {
     pub(super) fn advise(&mut self, stamp: Stamp, task: Task, costs: Arc<Costs>) {
-        let is_current = stamp == self.stamp && stamp.save == self.started;
-        if !is_current || costs.findings.is_empty() {
+        if stamp != self.stamp || stamp.save != self.started {
             return;
         }
         let (request, launches, publish) =
@@ -36,12 +35,11 @@ impl Coordinator {
                 }
             };
             if !cancel.is_set() {
-                let change = Change::Costed {
-                    build: compiled.build.id,
-                    kernel: *kernel,
-                    costs: Ok(costs.clone()),
-                };
-                publish(Update { stamp, change });
+                let (build, kernel) = (compiled.build.id, *kernel);
+                let advised = Change::Costed { build, kernel, costs: Ok(costs.clone()) };
+                for change in [advised, Change::Settled { build, kernel }] {
+                    publish(Update { stamp, change });
+                }
                 *latest = Some((stamp, task, costs));
             }
         });

@@ -65,6 +65,7 @@ impl Coordinator {
                 save.announce(Change::Failed(failure, sources));
                 save.follow(save.with_header_places(files, inspector), false);
             }
+            inspector.stand_by();
         });
     }
 

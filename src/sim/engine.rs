@@ -4,6 +4,7 @@ use super::contents::Memory;
 use super::flow::{Flow, State};
 use super::host::{Host, Observer};
 use super::locals::Locals;
+use super::skipping::{Repeats, Skipper, Skipping};
 use super::value::{Lanes, Origin, Symbols, Value};
 use super::{Launch, Mode, Outcome, Presence, Request, cross_lane, unknown, volume};
 use crate::lir::{BlockId, Op, Program, Reg, Special, Step, Terminator, eval, first_lanes};
@@ -22,6 +23,7 @@ pub struct Engine<'p, const N: usize> {
     /// Where a warp that waits will go on: a block, its lanes, and a step.
     paused: Option<(BlockId, Presence, usize)>,
     has_run: bool,
+    skipper: Option<Box<Skipper<N>>>,
 }
 
 /// The lane loops are inlined here, to be compiled again for processors with wider vectors.
@@ -31,8 +33,9 @@ fn proceed_vectorized<const N: usize>(
     most_steps: u64,
     host: &mut dyn Host<N>,
     shows_steps: bool,
+    skipping: Option<Skipping<'_, N>>,
 ) -> Option<Outcome> {
-    engine.run_blocks(most_steps, host, shows_steps)
+    engine.run_blocks(most_steps, host, shows_steps, skipping)
 }
 
 impl<'p, const N: usize> Engine<'p, N> {
@@ -60,6 +63,7 @@ impl<'p, const N: usize> Engine<'p, N> {
             elsewhere: 0,
             paused: None,
             has_run: false,
+            skipper: None,
         }
     }
 
@@ -73,12 +77,30 @@ impl<'p, const N: usize> Engine<'p, N> {
     /// Runs a warp that waits for no other.
     pub fn run(&mut self, warp: u64, most_steps: u64, host: &mut dyn Host<N>) -> Outcome {
         self.start(warp);
-        proceed_vectorized(self, most_steps, host, false).expect("only a host makes a warp wait")
+        proceed_vectorized(self, most_steps, host, false, None)
+            .expect("only a host makes a warp wait")
+    }
+
+    /// The same, but that the requests of iterations which repeat an earlier one go to `repeated`.
+    pub fn run_skipping(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        host: &mut dyn Host<N>,
+        repeated: &mut dyn FnMut(&Request<'_>, Repeats),
+    ) -> Outcome {
+        let new = || Skipper::new(self.program.loops.len()).into();
+        let mut skipper = self.skipper.take().unwrap_or_else(new);
+        self.start(warp);
+        let outcome =
+            proceed_vectorized(self, most_steps, host, false, Some(skipper.start(repeated)));
+        self.skipper = Some(skipper);
+        outcome.expect("only a host makes a warp wait")
     }
 
     /// Goes on with the warp that was started, until it ends or its host makes it wait.
     pub fn proceed(&mut self, most_steps: u64, host: &mut dyn Host<N>) -> Option<Outcome> {
-        proceed_vectorized(self, most_steps, host, true)
+        proceed_vectorized(self, most_steps, host, true, None)
     }
 
     #[inline(always)]
@@ -87,12 +109,18 @@ impl<'p, const N: usize> Engine<'p, N> {
         most_steps: u64,
         host: &mut dyn Host<N>,
         shows_steps: bool,
+        mut skipping: Option<Skipping<'_, N>>,
     ) -> Option<Outcome> {
         while let Some((index, lanes, first)) =
             self.paused.take().or_else(|| self.enter(most_steps))
         {
             let block = &self.program.blocks[index];
+            let is_probed = skipping.as_mut().is_some_and(|own| own.enter(index, lanes, self));
+            let mut probing = skipping.as_mut().filter(|_| is_probed);
             for (nth, step) in block.steps.iter().enumerate().skip(first) {
+                if let Some(probing) = &mut probing {
+                    probing.follow(step, lanes, self);
+                }
                 if shows_steps && host.before(step, lanes, self) {
                     self.paused = Some((index, lanes, nth + 1));
                     return None;
@@ -104,6 +132,8 @@ impl<'p, const N: usize> Engine<'p, N> {
                 Terminator::Branch { condition, then, otherwise } => {
                     if shows_steps {
                         host.branch(condition, lanes);
+                    } else if let Some(probing) = probing {
+                        probing.branch(condition, lanes, self);
                     }
                     self.flow.branch(index, condition, [then, otherwise], lanes, &mut self.state);
                 }

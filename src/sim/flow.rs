@@ -47,6 +47,8 @@ struct Promise {
 #[derive(Default)]
 struct Iterations<const N: usize> {
     entered_at: u64,
+    /// Those that have been run to their end.
+    count: u64,
     /// In this iteration: the lanes that unknown data may have taken out, and whether a known test
     /// ran.
     undecided: Mask,
@@ -257,13 +259,20 @@ impl<'p, const N: usize> Flow<'p, N> {
         waiting.saved_lanes |= forked;
     }
 
-    fn live(&self, block: BlockId) -> &[Reg] {
+    /// If `block` is the top of a loop: that loop, and the iterations of it that have been run.
+    #[inline]
+    pub fn iteration_at(&self, block: BlockId) -> Option<(usize, u64)> {
+        self.roles[block].header_of.map(|index| (index, self.loops[index].count))
+    }
+
+    pub fn live(&self, block: BlockId) -> &[Reg] {
         &self.live.get_or_init(|| live_on_entry(self.program))[block]
     }
 
     /// Returns the lanes that need no further iteration.
     fn end_iteration(&mut self, index: usize, arriving: Mask, state: &mut State<N>) -> Mask {
         let iterations = &mut self.loops[index];
+        iterations.count += 1;
         let lanes = std::mem::take(&mut iterations.undecided) & arriving;
         let is_counted = std::mem::take(&mut iterations.is_counted);
         iterations.unsure_iterations += u32::from(lanes != 0);

@@ -3,7 +3,8 @@
 //! Loaded data is unknown, and so is all that depends on it: see [`value`]. A branch on unknown
 //! data runs both ways, and a loop whose end is unknown runs until what it changes is unknown: see
 //! [`flow`]. A warp runs alone, and finds shared memory unknown, unless the launch asks for its
-//! whole block: see [`block`].
+//! whole block: see [`block`]. Iterations that repeat one another need not be run: see
+//! [`skipping`].
 
 mod accesses;
 mod block;
@@ -15,6 +16,7 @@ mod engine;
 mod flow;
 mod host;
 mod locals;
+mod skipping;
 mod unknown;
 mod value;
 
@@ -24,6 +26,7 @@ use std::sync::Arc;
 pub use block::{Company, needs_company};
 pub use contents::{Contents, Supplied, Target, Values};
 pub use copies::{Announcement, announcements};
+pub use skipping::Repeats;
 
 use crate::lir::{Program, address};
 use crate::model::{Mask, Space, TensorBox};
@@ -76,6 +79,18 @@ impl<'p, const N: usize> Runner<'p, N> {
             Runner::Together(replay) => replay.run(warp, most_steps, &mut observe),
         }
     }
+
+    fn run_skipping(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        observe: impl FnMut(&Request<'_>),
+        repeated: &mut dyn FnMut(&Request<'_>, Repeats),
+    ) -> Outcome {
+        let Runner::Apart(engine) = self else { return self.run(warp, most_steps, observe) };
+        engine.rehearse(warp, most_steps);
+        engine.run_skipping(warp, most_steps, &mut Observer(observe), repeated)
+    }
 }
 
 impl<'p> Engine<'p> {
@@ -104,6 +119,21 @@ impl<'p> Engine<'p> {
         match self {
             Engine::Narrow(runner) => runner.run(warp, most_steps, observe),
             Engine::Wide(runner) => runner.run(warp, most_steps, observe),
+        }
+    }
+
+    /// The same, but that iterations which are proved to repeat earlier ones are not run. Instead
+    /// `repeated` is shown each request of those a second time.
+    pub fn run_skipping(
+        &mut self,
+        warp: u64,
+        most_steps: u64,
+        observe: impl FnMut(&Request<'_>),
+        mut repeated: impl FnMut(&Request<'_>, Repeats),
+    ) -> Outcome {
+        match self {
+            Engine::Narrow(own) => own.run_skipping(warp, most_steps, observe, &mut repeated),
+            Engine::Wide(own) => own.run_skipping(warp, most_steps, observe, &mut repeated),
         }
     }
 }
@@ -231,6 +261,8 @@ pub struct Outcome {
     /// For each pipe, of the blocks that certainly ran.
     pub work: [u64; crate::lir::work::PIPES],
     pub is_cut_short: bool,
+    /// Whether some iterations were counted without being run.
+    pub has_skipped: bool,
     /// Each loop whose number of iterations is unknown, with the line that made it so.
     pub open_loops: Vec<(usize, u32)>,
     /// The program's tables whose initial values were read.

@@ -9,7 +9,7 @@ use crate::model::{Mask, Space};
 
 pub type Lanes<const N: usize> = [u64; N];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Origin {
     pub line: u32,
     pub is_from_global: bool,

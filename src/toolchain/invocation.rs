@@ -40,6 +40,20 @@ fn holds_only(word: &OsStr, punctuation: &[u8]) -> bool {
     word.as_bytes().iter().all(is_allowed)
 }
 
+/// As gcc and clang read a file of options.
+fn quoted(words: &[OsString]) -> Vec<u8> {
+    let mut quoted = Vec::new();
+    for word in words {
+        quoted.push(b'"');
+        for &byte in word.as_bytes() {
+            quoted.extend(b"\\\"".contains(&byte).then_some(b'\\'));
+            quoted.push(byte);
+        }
+        quoted.extend(b"\"\n");
+    }
+    quoted
+}
+
 /// The path in a spelling that no program takes for a flag, a command or a URL.
 pub fn as_operand(path: &Path) -> PathBuf {
     let name = path.as_os_str();
@@ -133,19 +147,18 @@ impl Invocation {
 
     /// Gives nvcc's preprocessor `flags` through a new file at `path`, so that no shell sees them.
     pub fn preprocessor_flags(&mut self, path: &Path, flags: &[OsString]) -> io::Result<()> {
-        let mut quoted = Vec::new();
         for flag in flags {
             self.require(!names_options_file(flag), flag);
-            quoted.push(b'"');
-            for &byte in flag.as_bytes() {
-                quoted.extend(b"\\\"".contains(&byte).then_some(b'\\'));
-                quoted.push(byte);
-            }
-            quoted.extend(b"\"\n");
         }
         self.require(self.tool.takes_word(path.as_os_str()), path.as_os_str());
         self.verbatim(["-Xcompiler".to_owned(), format!("'@{}'", path.display())]);
-        std::fs::write(path, quoted)
+        std::fs::write(path, quoted(flags))
+    }
+
+    /// Its arguments, unless one is refused or would be lost in such a file.
+    pub fn as_options_file(&self) -> Option<Vec<u8>> {
+        let is_whole = self.refused.is_none() && !self.arguments.iter().any(|own| own.is_empty());
+        is_whole.then(|| quoted(&self.arguments))
     }
 
     pub fn current_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {

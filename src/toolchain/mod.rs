@@ -12,6 +12,7 @@ pub mod ptxas;
 pub mod python;
 pub mod rocm;
 mod search;
+pub mod standby;
 pub mod toolkit;
 
 pub use invocation::{Invocation, Tool, as_operand};

@@ -1,8 +1,9 @@
 //! Running a compiler so that a newer save, or the time limit, can stop it.
 
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 use super::Invocation;
-use crate::base::cancel::Cancel;
+use crate::base::cancel::{Cancel, NoAnswer};
 use crate::base::diagnostic::Failure;
 use crate::base::text;
 
@@ -37,26 +38,47 @@ pub struct Printed {
     pub errors: String,
 }
 
+pub(super) fn group_of(child: &Child) -> Pid {
+    Pid::from_child(child)
+}
+
+/// In a group of its own, so that the programs it starts end with it.
+pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
+    let mut groups = listed(&GROUPS);
+    let child = command.process_group(0).spawn()?;
+    groups.push(group_of(&child));
+    Ok(child)
+}
+
+pub(super) fn reap(child: Child) -> io::Result<Output> {
+    let (group, ended) = (group_of(&child), child.wait_with_output());
+    listed(&GROUPS).retain(|&own| own != group);
+    ended
+}
+
+fn failure(invocation: &Invocation, file: &Path, cause: &dyn std::fmt::Display) -> Failure {
+    Failure::of_file(file, format!("{} {cause}", invocation.program().display()))
+}
+
 /// A failure is reported against `file`.
 pub fn run(invocation: &Invocation, file: &Path, cancel: &Cancel) -> Result<Printed, Failure> {
-    let program = invocation.program().display();
-    let fail = |cause: &dyn std::fmt::Display| Failure::of_file(file, format!("{program} {cause}"));
-    let cannot_run = |cause: std::io::Error| fail(&format!("cannot be run: {cause}"));
+    let cannot_run = |cause| failure(invocation, file, &format!("cannot be run: {cause}"));
     let mut command = invocation.command().map_err(cannot_run)?;
-    // A group of its own, so that the programs it starts end with it.
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let mut groups = listed(&GROUPS);
-    let child = command.spawn().map_err(cannot_run)?;
-    let group = Pid::from_child(&child);
-    groups.push(group);
-    drop(groups);
-    let (sender, ended) = mpsc::channel();
-    thread::spawn(move || {
-        let ended = child.wait_with_output();
-        listed(&GROUPS).retain(|&own| own != group);
-        sender.send(ended)
-    });
-    let ended = cancel.wait(&ended, Duration::ZERO).map_err(|cause| {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = spawn(&mut command).map_err(cannot_run)?;
+    let (group, (sender, ended)) = (group_of(&child), mpsc::channel());
+    thread::spawn(move || sender.send(reap(child)));
+    conclude(invocation, file, group, cancel.wait(&ended, Duration::ZERO))
+}
+
+pub(super) fn conclude(
+    invocation: &Invocation,
+    file: &Path,
+    group: Pid,
+    ended: Result<io::Result<Output>, NoAnswer>,
+) -> Result<Printed, Failure> {
+    let fail = |cause: &dyn std::fmt::Display| failure(invocation, file, cause);
+    let ended = ended.map_err(|cause| {
         let _ = kill_process_group(group, Signal::KILL);
         fail(&cause)
     })?;

@@ -3,6 +3,9 @@
 pub mod cli;
 mod diff;
 mod explain;
+mod expression;
+mod lsp;
+mod picture;
 mod report;
 #[cfg(any(test, fuzzing))]
 pub mod robustness;

@@ -113,7 +113,7 @@ fn an_address_shows_its_origins_in_every_pane_and_its_instruction_in_words() {
     let mut terminal =
         Terminal::watch(&project("samples/bodies.cu"), (160, 40), &["--kernel=copy_restrict"]);
     terminal.wait_for("stores 16 B a lane to global memory");
-    terminal.press("nn");
+    terminal.press("n");
     terminal.wait_for("loads 16 B a lane from global memory; through the read-only path");
 }
 
@@ -136,7 +136,7 @@ fn lines_panes_findings_launches_and_reports_go_to_the_clipboard_and_not_to_the_
     assert!(
         std::fs::read_to_string(terminal.copied_by("H")).unwrap().starts_with("<!doctype html>")
     );
-    assert_eq!(terminal.copied_by("\t\ty"), "p[threadIdx.x * n] = 1; // \u{fffd}[2J");
+    assert_eq!(terminal.copied_by("\t\t\ty"), "p[threadIdx.x * n] = 1; // \u{fffd}[2J");
     assert_eq!(terminal.copied_by("Y"), source.replace('\x1b', "\u{fffd}"));
     let comment = terminal.copied_by("C");
     assert_eq!(comment, "// ptxwatch(k): --block 64 --grid 1 --arg n=1024");

@@ -78,11 +78,11 @@ fn markdown_is_a_whole_bug_report_with_the_source_inside_its_fence() {
         text(&mut ptxwatch("report --format markdown", &marked_up(&scratch), &["--block=32"]));
     for part in [
         "$ ptxwatch report --format markdown",
-        "ptxwatch 0.1.0 · clang 22",
+        concat!("ptxwatch ", env!("CARGO_PKG_VERSION"), " · clang 22"),
         "warning: uncoalesced",
         "32 sectors a warp",
         "store float",
-        "st.global.b32 [%rd",
+        "st.global.b32 \t[%rd",
     ] {
         assert!(report.contains(part), "{part}: {report}");
     }

@@ -13,6 +13,7 @@ mod copies_run;
 mod cuda;
 mod data;
 mod dev_loop;
+mod editor;
 mod engine;
 mod errors;
 mod expectations;

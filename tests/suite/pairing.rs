@@ -146,3 +146,26 @@ fn another_version_no_host_and_another_file_are_said_plainly() {
     let said = second.refusal();
     assert!(said.contains("is in use"), "{said}");
 }
+
+#[test]
+fn the_host_follows_a_guest_that_comes_back_after_a_restart() {
+    let scratch = Scratch::new();
+    let (mut first, _, socket) = share(&scratch, "copy.ll");
+    first.wait_for("no guest yet");
+    let mut guest = Terminal::attach(&socket, (160, 40), &[]);
+    guest.wait_for("copy.ll › copy");
+    first.press("q");
+    first.expect_clean_exit();
+    guest.wait_for("the host has gone");
+
+    let (mut host, ..) = share(&scratch, "bodies.cu");
+    guest.wait_until("the new host's costs", |screen| {
+        screen.contains("bodies.cu › copy(") && screen.contains("128 sectors a warp")
+    });
+    guest.press("]");
+    host.wait_for("guest 1 at copy_restrict");
+    host.press("m");
+    host.wait_for("bodies.cu › copy_restrict");
+    guest.press("[");
+    host.wait_for("bodies.cu › copy(");
+}

@@ -85,3 +85,39 @@ fn a_new_header_that_hides_the_old_one_is_seen() {
     warm.scratch.file("first/stride.h", "#define STRIDE 1\n");
     assert_eq!(warm.store(), (4.0, 5.0, false));
 }
+
+#[test]
+fn the_clang_that_waits_for_a_save_builds_it_like_any_other_and_ends_with_the_screen() {
+    let scratch = Scratch::new();
+    let source = |stride: &str| {
+        format!(
+            "__global__ void k(float* p) {{\n  p[threadIdx.x * {stride}] = sizeof(WORDS);\n}}\n"
+        )
+    };
+    let file = scratch.file("a 'b'.cu", source("2"));
+    let mut terminal = Terminal::watch(&file, (120, 30), &["-DWORDS=\"a \\\\ b\"", "--block=32"]);
+    terminal.wait_for("8 sectors a warp");
+    let process = terminal.process();
+    let waiting = || {
+        children_of(process).into_iter().find(|own| {
+            fs::read(format!("/proc/{own}/cmdline"))
+                .is_ok_and(|own| own.ends_with(b"@/dev/stdin\0"))
+        })
+    };
+    for (stride, shown) in [
+        ("4", "16 sectors a warp"),
+        ("nothing", "error: use of undeclared identifier 'nothing'"),
+        ("(1 == 2, 8)", "warning: "),
+    ] {
+        eventually(|| waiting().is_some());
+        let clang = waiting().unwrap();
+        crate::watching::save_by_rename(&file, &source(stride));
+        terminal.wait_for(shown);
+        eventually(|| has_ended(&clang));
+    }
+    eventually(|| waiting().is_some());
+    let clang = waiting().unwrap();
+    terminal.press("q");
+    terminal.expect_clean_exit();
+    assert!(has_ended(&clang));
+}

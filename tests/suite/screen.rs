@@ -31,11 +31,12 @@ fn the_first_screen_has_the_answer() {
 #[test]
 fn a_bank_conflict_is_drawn() {
     let mut terminal = open("transpose.cu", (80, 24));
-    terminal.wait_until("all warps", |screen| {
-        screen.contains("8,192 warps") && !screen.contains("sampled") && screen.contains("no SASS")
-    });
-    terminal.press("\t");
-    snapshot("banks_80x24", &terminal.wait_for("lane stride 128 B"));
+    let has_all = |screen: &str| {
+        ["enter patch", "lanes 0–31 clash in bank 0", "no SASS"]
+            .iter()
+            .all(|own| screen.contains(own))
+    };
+    snapshot("banks_80x24", &terminal.wait_until("the patch and the map", has_all));
 }
 
 #[test]
@@ -96,7 +97,7 @@ fn the_map_steps_through_turns_and_warps() {
 fn fused_loads_point_to_the_one_that_carries_them() {
     let mut terminal = Terminal::watch(
         &project("tests/kernels/wide_shared.cu"),
-        (200, 50),
+        (200, 70),
         &["--kernel=fused_later"],
     );
     terminal.wait_until("three fused loads", |screen| screen.matches('↳').count() == 3);
@@ -105,7 +106,7 @@ fn fused_loads_point_to_the_one_that_carries_them() {
 #[test]
 fn any_size_of_terminal_is_survived() {
     let mut terminal = open("copy.ll", (10, 3));
-    terminal.wait_for("ms");
+    terminal.wait_for("! split-c");
     for shape in [(2, 2), (30, 8), (240, 70), (99, 13)] {
         terminal.resize(shape);
         terminal.press("\tjG\tx?xpj\x7f\r/ld\r;nL\rzz");
@@ -126,4 +127,94 @@ fn escape_sequences_in_a_source_stay_text() {
     assert!(
         Terminal::watch(&file, (200, 50), &["--theme=light"]).wait_for("stock 256").contains("[2J")
     );
+}
+
+fn has_title(screen: &str, pane: &str) -> bool {
+    screen.contains(&format!(" {pane} "))
+}
+
+#[test]
+fn the_verdict_is_on_the_first_screen_at_every_size() {
+    for shape in [(44, 12), (80, 24), (130, 40), (240, 70)] {
+        let parts = ["≥ 7.94 µs", "L1 and shared", "occupancy", "! bank-conflict at line 16"];
+        let is_whole = |screen: &str| {
+            let top = String::from_iter(screen.lines().take(4));
+            parts.iter().all(|own| top.contains(own))
+        };
+        let screen = open("transpose.cu", shape).wait_until("the verdict", is_whole);
+        let has_three =
+            ["1 Source", "2 LLVM IR", "3 PTX"].iter().all(|own| has_title(&screen, own));
+        assert_eq!(has_three, shape.0 >= 130, "{screen}");
+    }
+}
+
+#[test]
+fn unrolled_copies_are_one_row_that_unfolds() {
+    let mut terminal = open("transpose.cu", (130, 40));
+    let row = regex::Regex::new(r"▶! +16 +tile\[x\]\[y \+ j\] +×4▸").unwrap();
+    terminal.wait_until("the folded row", |screen| row.is_match(screen));
+    terminal.press(" ");
+    let copies = regex::Regex::new(r"┃.! +16 +ld.shared.b32 %r").unwrap();
+    assert_eq!(copies.find_iter(&terminal.wait_for("×4▾")).count(), 4);
+    terminal.press("jj ");
+    terminal.wait_until("the folded row", |screen| row.is_match(screen));
+}
+
+#[test]
+fn accesses_with_no_source_are_one_row_where_they_look_alike() {
+    let load = |offset: u32| format!("ld.volatile.global.u32 %r2, [%rd3+{offset}];\n");
+    let ptx = format!(
+        ".version 8.0\n.target sm_80\n.entry k(.param .u64 p) {{\n.reg .b32 %r<3>; \
+         .reg .b64 %rd<4>;\nld.param.u64 %rd1, [p]; mov.u32 %r1, %tid.x;\n\
+         mul.wide.u32 %rd2, %r1, 4; add.s64 %rd3, %rd1, %rd2;\n{}ret;\n}}\n",
+        String::from_iter([0, 4, 128, 256, 132].map(load))
+    );
+    let scratch = Scratch::new();
+    let screen = Terminal::watch(&scratch.file("k.ptx", ptx), (130, 40), &[]).wait_for("×2▸");
+    let rows = regex::Regex::new(r"(?s)×2▸ +\S+( 0)? +5 +4.*×3▸ +\S+( 0)? +4 +4").unwrap();
+    assert!(rows.is_match(&screen), "{screen}");
+}
+
+#[test]
+fn the_user_chooses_the_panes_by_key_by_name_or_in_the_config() {
+    let mut terminal = open("transpose.cu", (130, 40));
+    assert!(has_title(&terminal.wait_for("bank-conflict"), "2 LLVM IR"));
+    terminal.press("2");
+    terminal.wait_until("no IR", |screen| !has_title(screen, "2 LLVM IR"));
+    terminal.press(":arra");
+    terminal.wait_for("Commands · ");
+    terminal.press("y\r");
+    assert!(has_title(&terminal.wait_for("tile[32][32]"), "7 Array"));
+
+    let scratch = Scratch::new();
+    scratch.file("ptxwatch/config.toml", "panes = ['ir', 'map']");
+    let file = project("samples/transpose.cu");
+    let screen =
+        Terminal::with(&file, (130, 40), &[], |own| own.env("XDG_CONFIG_HOME", scratch.path("")))
+            .wait_for("clash in bank 0");
+    let shown = ["1 Source", "2 LLVM IR", "3 PTX", "5 Memory"].map(|own| has_title(&screen, own));
+    assert_eq!(shown, [false, true, false, false], "{screen}");
+}
+
+#[test]
+fn a_global_matrix_is_drawn_in_its_own_rows() {
+    let source = "// ptxwatch: --block 32,4 --grid 1 --arg n=640
+        __global__ void k(float* m, int n) { m[threadIdx.x * n + threadIdx.y] = 0; }";
+    let scratch = Scratch::new();
+    let mut terminal = Terminal::watch(&scratch.file("k.cu", source), (200, 50), &[]);
+    let screen = terminal.wait_for("m in rows of 640");
+    // Lane 3 has the first element of row 3.
+    assert!(regex::Regex::new(r"││ +3 +3 +·").unwrap().is_match(&screen), "{screen}");
+}
+
+#[test]
+fn a_long_first_build_shows_the_source_the_stage_and_the_time() {
+    let scratch = Scratch::new();
+    let compiler = format!("--compiler={}", scratch.program("clang", HANGING).display());
+    let mut terminal = Terminal::watch(&project("samples/transpose.cu"), (80, 24), &[&compiler]);
+    let stage = regex::Regex::new(r"compiling… [1-9]\d*\.\d s").unwrap();
+    let screen = terminal.wait_until("a second to pass", |screen| stage.is_match(screen));
+    assert!(screen.contains("__global__ void transpose"), "{screen}");
+    terminal.press("q");
+    terminal.expect_clean_exit();
 }

@@ -1,5 +1,7 @@
 //! A global expression certainly costs at least twice its ideal sectors, over the launch.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use super::evidence::target;
@@ -88,19 +90,23 @@ fn skips_most(evidence: &Evidence<'_>, access: &Access) -> bool {
 
 /// Whether the source shows the buffer's elements to have members.
 fn is_of_structs(evidence: &Evidence<'_>, access: AccessId) -> bool {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [
+            r"([\w.]+)\[[^;=\[\]]*\]\.\w",
+            r"(\w+)(?:\s+const)?\s*\*[\w\s]*\b(\w+)\s*[,)]",
+            r"\b(?:struct|class)\b[^;{]*\b(\w+)\s*\{|\}\s*(\w+)\s*;",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
+    });
     let [buffer] = &evidence.costs.accesses[access].buffers[..] else { return false };
-    let buffer = regex::escape(buffer);
-    let found = |pattern: String| {
-        let pattern = Regex::new(&pattern).ok()?;
-        evidence.build.sources.iter().find_map(|own| pattern.captures(&own.text))
+    let all = |pattern: &'static Regex| {
+        evidence.build.sources.iter().flat_map(|own| pattern.captures_iter(&own.text))
     };
-    let is_struct = |ty: &str| {
-        let ty = regex::escape(ty);
-        found(format!(r"\b(?:struct|class)\b[^;{{]*\b{ty}\s*\{{|\}}\s*{ty}\s*;")).is_some()
-    };
-    let declared = found(format!(r"(\w+)(?:\s+const)?\s*\*[\w\s]*\b{buffer}\s*[,)]"));
-    found(format!(r"\b{buffer}\[[^;=\[\]]*\]\.\w")).is_some()
-        || declared.is_some_and(|own| is_struct(&own[1]))
+    let [member, pointer, definition] = &*PATTERNS;
+    let is_struct = |ty: &str| all(definition).any(|own| own.extract::<1>().1 == [ty]);
+    let is_buffer = |name: &str| format!(".{name}").ends_with(&format!(".{buffer}"));
+    all(member).any(|own| is_buffer(&own[1]))
+        || all(pointer).find(|own| own[2] == *buffer).is_some_and(|own| is_struct(&own[1]))
 }
 
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {

@@ -41,7 +41,7 @@ fn target(data: &Data, program: &Program, parameters: &[String]) -> Result<Optio
 }
 
 /// What a parameter that is declared so points to, where that is a plain number wider than a byte.
-fn pointee(declaration: &str) -> Option<Element> {
+pub fn pointee(declaration: &str) -> Option<Element> {
     let (base, rest) = declaration.split_once('*')?;
     let is_plain = !rest.contains('*') && (!base.contains('<') || base.contains("vector_type<"));
     let words = Vec::from_iter(base.split(|c: char| !c.is_alphanumeric() && c != '_'));

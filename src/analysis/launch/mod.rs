@@ -5,7 +5,7 @@ mod boxes;
 mod data;
 mod guess;
 
-pub use data::variable_named;
+pub use data::{pointee, variable_named};
 pub use guess::Guesser;
 
 use crate::lir::{Argument, Kind, Program, Ty, address, pointers};

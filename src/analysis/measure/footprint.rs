@@ -30,6 +30,8 @@ struct Touched {
 
 pub struct Footprints {
     warps: Vec<(f64, HashMap<Stream, Touched>)>,
+    /// Every iteration is run here, so a warp that was counted whole may be cut short.
+    pub is_cut_short: bool,
 }
 
 impl Touched {
@@ -51,10 +53,10 @@ impl Footprints {
         let Hardware { vendor, granule, .. } = program.hardware;
         let mut engine = Engine::new(program, launch);
         let steps_each = engine.run(0, most_steps, |_| {}).steps;
-        let mut kept = 0;
+        let (mut kept, mut is_cut_short) = (0, false);
         let touched_by = |(warp, weight): (u64, f64)| {
             let mut streams: HashMap<Stream, Touched> = HashMap::new();
-            engine.run(warp, most_steps, |request| {
+            let outcome = engine.run(warp, most_steps, |request| {
                 let site = &program.sites[request.site];
                 if !Unit::of(request.space, vendor).has_footprint() || request.is_extra {
                     return;
@@ -87,6 +89,7 @@ impl Footprints {
                     kept += touched.drop_repeats();
                 }
             });
+            is_cut_short |= outcome.is_cut_short;
             for touched in streams.values_mut() {
                 kept += touched.drop_repeats();
                 touched.known.shrink_to_fit();
@@ -94,7 +97,8 @@ impl Footprints {
             (weight / launch.warps() as f64, streams)
         };
         let warps = sample::choose(launch, (budget / steps_each).clamp(1, 64));
-        Footprints { warps: warps.into_iter().map(touched_by).collect() }
+        let warps = warps.into_iter().map(touched_by).collect();
+        Footprints { warps, is_cut_short }
     }
 
     /// The least and the most distinct sectors of these streams, in the mean warp.

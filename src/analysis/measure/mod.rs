@@ -4,10 +4,12 @@
 
 mod footprint;
 mod landmarks;
+mod repeats;
 mod sample;
 mod strata;
 mod tally;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
@@ -19,7 +21,7 @@ pub use tally::{Margin, Tally, Uncertainty, buffer_of};
 use crate::base::cancel::Cancel;
 use crate::lir::work::PIPES;
 use crate::lir::{Op, Program};
-use crate::sim::{Engine, Launch, Mode, Outcome};
+use crate::sim::{Engine, Launch, Mode, Outcome, Request};
 use crate::target::Isa;
 use strata::{Budget, Profile, Sampler};
 
@@ -46,6 +48,8 @@ pub struct Measurement {
     pub warps_run: u64,
     pub instructions: u64,
     pub is_cut_short: bool,
+    /// Whether some iterations were counted without being run.
+    pub has_skipped: bool,
     /// For each pipe, over the whole launch.
     pub work: [f64; PIPES],
     /// The program's tables whose initial values were read.
@@ -80,10 +84,18 @@ impl Measurement {
         weight: f64,
         most_steps: u64,
     ) -> (Profile, u64) {
-        let Outcome { steps, instructions, is_cut_short, open_loops, tables, work } =
-            engine.run(warp, most_steps, |request| {
-                tally::record(&mut self.tallies[request.site], program, request, warp, weight);
-            });
+        let tallies = RefCell::new(&mut self.tallies);
+        let count = |request: &Request<'_>, times: u64| {
+            let own = &mut tallies.borrow_mut()[request.site];
+            tally::record(own, program, request, (warp, weight), times);
+        };
+        let Outcome { steps, instructions, is_cut_short, has_skipped, open_loops, tables, work } =
+            engine.run_skipping(
+                warp,
+                most_steps,
+                |request| count(request, 1),
+                |request, repeats| repeats::each_kind(request, repeats, count),
+            );
         for (index, line) in open_loops {
             let blocks = &program.blocks[program.loops[index].header..program.loops[index].latch];
             for step in blocks.iter().flat_map(|block| &block.steps) {
@@ -95,8 +107,9 @@ impl Measurement {
         self.warps_run += 1;
         self.tables.extend(tables);
         self.work.iter_mut().zip(work).for_each(|(sum, own)| *sum += weight * own as f64);
-        self.instructions += instructions;
+        self.instructions = self.instructions.saturating_add(instructions);
         self.is_cut_short |= is_cut_short;
+        self.has_skipped |= has_skipped;
         let mut profile = Profile::new();
         for (site, tallies) in (0..).zip(&mut self.tallies) {
             let amounts = (0..)
@@ -114,8 +127,9 @@ impl Measurement {
         self.warps_run += other.warps_run;
         self.tables.extend(other.tables);
         self.work.iter_mut().zip(other.work).for_each(|(sum, own)| *sum += own);
-        self.instructions += other.instructions;
+        self.instructions = self.instructions.saturating_add(other.instructions);
         self.is_cut_short |= other.is_cut_short;
+        self.has_skipped |= other.has_skipped;
         self
     }
 }
@@ -135,8 +149,9 @@ pub fn measure(
         }
         Effort::AllWarps => {
             // If the first warp never ends, running the rest as far would take for ever.
+            let mut engine = Engine::new(program, launch);
             let is_endless =
-                Engine::new(program, launch).run(0, WARP_STEPS_TO_THE_END, |_| {}).is_cut_short;
+                engine.run_skipping(0, WARP_STEPS_TO_THE_END, |_| {}, |_, _| {}).is_cut_short;
             return if is_endless {
                 measure(program, launch, Effort::Sampled, watch)
             } else {

@@ -104,14 +104,16 @@ pub fn buffer_of(program: &Program, request: &Request<'_>) -> Option<Buffer> {
     address::buffer(program, request.space, first).filter(|_| !is_hidden)
 }
 
+/// Of a warp that stands for `weight` warps, and makes the request so many `times`.
 #[inline]
 pub fn record(
     tallies: &mut Vec<Tally>,
     program: &Program,
     request: &Request<'_>,
-    warp: u64,
-    weight: f64,
+    (warp, weight): (u64, f64),
+    times: u64,
 ) {
+    let weight = weight * times as f64;
     let site = &program.sites[request.site];
     let cost = cost::of(site, request);
     let tally = find(tallies, request.space, buffer_of(program, request), warp);
@@ -139,7 +141,7 @@ pub fn record(
 
     // What only a late iteration of a loop reaches still counts once in each warp.
     if !request.is_extra || tally.in_warp[0] == 0 {
-        tally.in_warp = [tally.in_warp[0] + 1, tally.in_warp[1] + u64::from(cost.high)];
+        tally.in_warp = [tally.in_warp[0] + times, tally.in_warp[1] + times * u64::from(cost.high)];
         tally.requests += weight;
         add(&mut tally.high, cost.high);
         add(&mut tally.ideal, cost.ideal);

@@ -1,5 +1,6 @@
 //! clang, which stops before LLVM's passes so that the worker can run them.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -149,6 +150,9 @@ pub fn translate(
     let flags = crate::toolchain::ptxas::Flags::default().take(&options.flags);
     let edited = &unit.mender.edited;
     let remapped = remapping(edited, unit.scratch)?;
+    // The user's flags may change how clang writes its output.
+    memory.clang = flags.is_empty().then(|| clang.path.clone());
+    let standby = Cell::new(memory.standby.take());
     let compile = |headers: Headers| {
         let mut command = command(clang, unit, &input, folder_of(headers));
         command.args([
@@ -176,7 +180,10 @@ pub fn translate(
                 .arg(&rule)
                 .arg("-o")
                 .arg(&bitcode);
-            process::run(command.input(&input.path), file, cancel)
+            match standby.take() {
+                Some(own) => own.run(command.input(&input.path), &bitcode, file, cancel),
+                None => process::run(command.input(&input.path), file, cancel),
+            }
         };
         let (printed, manifest) = match &precompiled {
             Some(precompiled) => precompiled.compile(command, cancel, run),

@@ -14,6 +14,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use diff::applied;
+
 use super::{Compiled, Inspector, Order, Stage, Task, flags};
 use crate::analysis::findings;
 use crate::analysis::measure::Effort;

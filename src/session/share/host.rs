@@ -115,9 +115,10 @@ impl Host {
         Ok(())
     }
 
-    /// The answers to the host's own queries, and its passes, are of no use to a guest.
+    /// Some updates, such as the answers to the host's own queries, are of no use to a guest.
     pub fn publish(&self, update: &Update) {
-        if !matches!(update.change, Change::Answered(..) | Change::Traced { .. }) {
+        use Change::{Answered, Settled, Traced};
+        if !matches!(update.change, Answered(..) | Traced { .. } | Settled { .. }) {
             enter(&self.room).tell(News::Update(update.clone()), 0);
         }
     }

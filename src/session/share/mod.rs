@@ -21,7 +21,7 @@ use crate::model::{AccessId, Pipeline, Query, Update};
 
 /// The number after the slash changes with the messages, so that two builds of one version can
 /// tell.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 const GREETING: &str = "ptxwatch ";
 
 /// Where someone is looking.
@@ -35,6 +35,8 @@ pub struct Position {
     pub access: Option<AccessId>,
     /// The warp and the iteration in the map.
     pub moment: (Option<u64>, Option<u64>),
+    /// Nobody follows one who follows, or the two would chase each other.
+    pub is_following: bool,
 }
 
 /// What reaches a screen from the other side.

@@ -28,6 +28,7 @@ use crate::llvm;
 use crate::model::Request;
 use crate::pipeline::flags::rule_ids;
 use crate::toolchain::process;
+use crate::ui::lsp;
 use crate::ui::report::Format;
 use options::{Flags, Rival};
 
@@ -43,8 +44,10 @@ enum Status {
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 #[command(arg_required_else_help = true, args_override_self = true, max_term_width = 100)]
-#[command(after_help = "Try `ptxwatch demo`. In the screen, ? lists the keys. \
-        Themes and keys are set in ~/.config/ptxwatch/config.toml.")]
+#[command(
+    after_help = "Try `ptxwatch demo`. In the screen, ? lists the keys, and : searches them. \
+        Themes and keys are set in ~/.config/ptxwatch/config.toml."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -141,6 +144,14 @@ enum Command {
         #[command(flatten)]
         options: Flags,
     },
+    /// Serve costs, findings and patches to an editor, on standard input and output
+    Lsp {
+        /// Some clients add this
+        #[arg(long, hide = true)]
+        stdio: bool,
+        #[command(flatten)]
+        options: Flags,
+    },
     /// Join a `ptxwatch FILE --share`
     Attach {
         socket: Option<PathBuf>,
@@ -179,6 +190,9 @@ pub fn run() -> ExitCode {
         Some(Command::Compare { files, options }) => compare::run(&files, &options.into()),
         Some(Command::Fix { file, options }) => {
             fix::run(&Request { file, options: options.into() }).map(done)
+        }
+        Some(Command::Lsp { options, .. }) => {
+            clear_up_on_signal().and_then(|()| lsp::serve(options.into())).map(done)
         }
         Some(Command::Attach { socket, look }) => watch::attach(socket, &look).map(done),
         Some(Command::Emit { stage, file, after, options }) => {

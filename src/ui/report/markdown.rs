@@ -18,7 +18,7 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }
 
-fn block(language: &str, lines: impl IntoIterator<Item = String>) -> String {
+pub fn block(language: &str, lines: impl IntoIterator<Item = String>) -> String {
     let text = Vec::from_iter(lines).join("\n");
     format!("{0}{language}\n{text}\n{0}\n\n", fence(&text, 3))
 }

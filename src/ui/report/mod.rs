@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 
+pub use markdown::block as code_block;
 pub use sarif::render as sarif;
 pub use text::{finding_lines, verdict_lines};
 

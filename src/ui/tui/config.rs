@@ -1,4 +1,4 @@
-//! The user's `config.toml`: a theme, and keys.
+//! The user's `config.toml`: a theme, keys and panes.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use terminal_colorsaurus::{QueryOptions, ThemeMode};
 use toml::Spanned;
 
-use super::keys::Keymap;
+use super::keys::{Keymap, PANES};
 use super::theme::{self, Theme};
 use crate::base::diagnostic::{Failure, Span};
 use crate::base::text;
@@ -24,12 +24,15 @@ const LONGEST_WAIT_FOR_COLOUR: Duration = Duration::from_millis(500);
 struct Written {
     theme: Option<Spanned<String>>,
     keys: BTreeMap<String, Spanned<String>>,
+    panes: Vec<Spanned<String>>,
 }
 
 pub struct Config {
     /// Without one, the terminal's background decides.
     theme: Option<Theme>,
     pub keymap: Keymap,
+    /// Those to start with, by their places in [`PANES`]. Without any, the screen's size decides.
+    pub panes: Vec<usize>,
 }
 
 fn failure(file: &Path, text: &str, byte: Option<usize>, cause: &str) -> Failure {
@@ -76,6 +79,11 @@ impl Config {
         for (key, command) in &written.keys {
             keymap.bind(key, command.get_ref()).map_err(|cause| at(command, &cause))?;
         }
+        let pane = |name: &Spanned<String>| {
+            let cause = format!("`{}` is no pane; they are {}", name.get_ref(), PANES.join(", "));
+            PANES.iter().position(|own| own == name.get_ref()).ok_or_else(|| at(name, &cause))
+        };
+        let panes = written.panes.iter().map(pane).collect::<Result<_, _>>()?;
         let names = Vec::from_iter(theme::BUILT_IN.iter().map(|(name, _)| *name)).join(", ");
         let missing = format!(
             "there is no such theme: a theme is {names}, a name in {}, or a file",
@@ -96,6 +104,7 @@ impl Config {
         Ok(Config {
             theme: if has_no_colour { Some(Theme::built_in("plain")) } else { theme },
             keymap,
+            panes,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Look-up tables, so that a key costs the same in a long listing as in a short one.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -13,18 +14,18 @@ use crate::model::{Access, AccessId, Agreement, Certainty, Costs, Fate, Range, T
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Grouping {
     #[default]
-    Instruction,
     Expression,
+    Instruction,
     Line,
     Buffer,
 }
 
 impl Grouping {
     pub const ALL: [Grouping; 4] =
-        [Grouping::Instruction, Grouping::Expression, Grouping::Line, Grouping::Buffer];
+        [Grouping::Expression, Grouping::Instruction, Grouping::Line, Grouping::Buffer];
 
     pub fn name(self) -> &'static str {
-        ["instruction", "expression", "line", "buffer"][self as usize]
+        ["expression", "instruction", "line", "buffer"][self as usize]
     }
 }
 
@@ -42,6 +43,23 @@ pub fn by_place<'c>(
             Some(sum) => sum.include(own),
         }
     }
+    sums
+}
+
+/// Accesses with no source, such as spills and those of a binary, are one row where they look alike.
+fn by_expression(costs: &Costs) -> Vec<Total> {
+    let (mut sums, mut rows) = (Vec::<Total>::new(), HashMap::new());
+    for own in &costs.by_expression {
+        let first = &costs.accesses[own.accesses[0]];
+        let look = || (first.opcode(), first.space, &first.buffers, first.cost.to_string());
+        let row = first.source.is_none().then(|| *rows.entry(look()).or_insert(sums.len()));
+        match row.and_then(|row| sums.get_mut(row)) {
+            None => sums.push(own.clone()),
+            Some(sum) => sum.include(own),
+        }
+    }
+    sums.iter_mut().for_each(|own| own.accesses.sort());
+    sums.sort_by_cached_key(|own| Reverse(costs.time.weight(costs.waste_of(&own.accesses))[0]));
     sums
 }
 
@@ -95,6 +113,7 @@ pub struct Index {
     pub sources: HashMap<PathBuf, Gutter>,
     /// What stands for the lines' totals while a depth of inlined calls is chosen.
     by_call: Option<Vec<Total>>,
+    by_expression: Vec<Total>,
 }
 
 fn note_of_access(access: &Access) -> Note {
@@ -125,7 +144,7 @@ impl Index {
     pub fn totals<'s>(&'s self, grouping: Grouping, costs: &'s Costs) -> &'s [Total] {
         match grouping {
             Grouping::Instruction => &costs.by_instruction,
-            Grouping::Expression => &costs.by_expression,
+            Grouping::Expression => &self.by_expression,
             Grouping::Line => self.by_call.as_ref().unwrap_or(&costs.by_line),
             Grouping::Buffer => &costs.by_buffer,
         }
@@ -138,6 +157,11 @@ impl Index {
     /// An access's place among all, the most excess first.
     pub fn rank(&self, access: AccessId) -> Option<usize> {
         self.row(access, Grouping::Instruction)
+    }
+
+    /// The worst access of the worst expression.
+    pub fn costliest(&self) -> Option<AccessId> {
+        self.by_expression.first()?.accesses.iter().copied().min_by_key(|&own| self.rank(own))
     }
 
     /// An access of the PTX that was kept has the cost of its SASS already.
@@ -159,6 +183,7 @@ impl Index {
     pub fn new(costs: &Costs, earlier: Option<&Costs>, by_call: Option<Vec<Total>>) -> Index {
         let mut index = Index {
             by_call,
+            by_expression: by_expression(costs),
             entries: index_vec![Entry::default(); costs.accesses.len()],
             ..Index::default()
         };

@@ -14,6 +14,11 @@ pub enum Action {
     Zoom,
     Access(i64),
     ListFindings,
+    Advise,
+    Unfold,
+    /// By its place in [`PANES`].
+    TogglePane(usize),
+    Palette,
     ToggleOrigins,
     Search,
     Match(i64),
@@ -24,7 +29,6 @@ pub enum Action {
     Compare,
     TogglePipeline,
     ToggleNoise,
-    ToggleSass,
     SwitchCompiler,
     Chip(i64),
     Diff,
@@ -64,10 +68,18 @@ pub enum Report {
 /// Its name in the config file, its keys unless that says otherwise, and what it does.
 pub type Command = (&'static str, &'static str, Action);
 
+/// A command that is worth naming now, and a word for it.
+pub type Hint = (Action, &'static str);
+
 use Action::*;
+
+/// As the config file names them, in the order of their numbers.
+pub const PANES: [&str; 7] = ["source", "ir", "asm", "sass", "memory", "map", "array"];
 
 /// Each is a line of the help. The most useful come first, since a small screen shows only those.
 pub const COMMANDS: &[(&str, &[Command])] = &[
+    ("search for a command", &[("commands", ":", Palette)]),
+    ("the finding and its patch", &[("advice", "enter", Advise)]),
     ("down, up", &[("down", "j ↓", Line(1)), ("up", "k ↑", Line(-1))]),
     ("next, previous pane", &[("next-pane", "tab", Pane(1)), ("previous-pane", "⇧tab", Pane(-1))]),
     (
@@ -77,6 +89,20 @@ pub const COMMANDS: &[(&str, &[Command])] = &[
     (
         "next, previous kernel",
         &[("next-kernel", "]", Kernel(1)), ("previous-kernel", "[", Kernel(-1))],
+    ),
+    ("unfold an access's copies", &[("unfold", "space", Unfold)]),
+    (
+        "show or hide source, IR, asm",
+        &[("source", "1", TogglePane(0)), ("ir", "2", TogglePane(1)), ("asm", "3", TogglePane(2))],
+    ),
+    ("show or hide the SASS", &[("sass", "4 s", TogglePane(3))]),
+    (
+        "show or hide the table, maps",
+        &[
+            ("memory", "5", TogglePane(4)),
+            ("map", "6", TogglePane(5)),
+            ("array", "7", TogglePane(6)),
+        ],
     ),
     ("pick a kernel", &[("pick-kernel", "p", PickKernel)]),
     ("compare the kernels", &[("compare", "=", Compare)]),
@@ -93,7 +119,6 @@ pub const COMMANDS: &[(&str, &[Command])] = &[
     ("pipeline, or Triton's IR", &[("pipeline", "v", TogglePipeline)]),
     ("next, previous chip", &[("next-chip", "a", Chip(1)), ("previous-chip", "A", Chip(-1))]),
     ("clang or nvcc", &[("compiler", "c", SwitchCompiler)]),
-    ("show or hide the SASS", &[("sass", "s", ToggleSass)]),
     ("show or fold directives", &[("directives", "x", ToggleNoise)]),
     ("group the table", &[("group", "t", Regroup)]),
     ("zoom the pane", &[("zoom", "z", Zoom)]),
@@ -118,7 +143,7 @@ pub const COMMANDS: &[(&str, &[Command])] = &[
         "save as Markdown, HTML",
         &[("markdown", "M", Save(Report::Markdown)), ("html", "H", Save(Report::Html))],
     ),
-    ("guest: follow the host", &[("follow", "m", Follow)]),
+    ("follow your partner", &[("follow", "m", Follow)]),
     ("a page down, up", &[("page-down", "pgdn ^d", Page(1)), ("page-up", "pgup ^u", Page(-1))]),
     ("top, bottom", &[("top", "g home", Edge(-1)), ("bottom", "G end", Edge(1))]),
     ("scroll sideways", &[("left", "h ←", Sideways(-1)), ("right", "l →", Sideways(1))]),
@@ -149,7 +174,7 @@ const NAMED_KEYS: &[(KeyCode, &str, &str)] = &[
 /// In the order in which the help lists them.
 pub struct Keymap(Vec<(String, Action)>);
 
-fn commands() -> impl Iterator<Item = &'static Command> {
+pub fn commands() -> impl Iterator<Item = &'static Command> {
     COMMANDS.iter().flat_map(|(_, commands)| *commands)
 }
 

@@ -120,6 +120,7 @@ pub fn watch(
     let ((sender, events), host) = (channel()?, host.map(Arc::new));
     let role = host.as_ref().map_or(Role::Alone, |host| Role::Host(host.path().to_owned()));
     let mut app = App::new(Some(&request), std::mem::take(&mut config.keymap), role);
+    app.start_with(&config.panes);
     tip.into_iter().for_each(|tip| app.notify(tip));
     let (on_news, to_guests) = (sender.clone(), host.as_ref().map(Arc::downgrade));
     let hear = move |news: News| drop(on_news.send(Event::News(news)));
@@ -138,14 +139,9 @@ pub fn attach(socket: &Path, mut config: Config) -> anyhow::Result<()> {
     let guest = Guest::join(socket, move |news| {
         drop(on_news.send(news.map_or_else(Event::Stranded, Event::News)))
     })?;
-    let role = Role::Guest { is_following: true };
-    run(
-        App::new(None, std::mem::take(&mut config.keymap), role),
-        config,
-        &Source::Shared(guest),
-        sender,
-        &events,
-    )
+    let mut app = App::new(None, std::mem::take(&mut config.keymap), Role::Guest);
+    app.start_with(&config.panes);
+    run(app, config, &Source::Shared(guest), sender, &events)
 }
 
 /// A terminal that has been closed is no error.
@@ -182,7 +178,7 @@ fn show(
         match event {
             None => {
                 screen.draw(|frame| app.draw(frame, &theme, &mut highlighter))?;
-                due = app.is_building().then(|| now + TIMER_STEP);
+                due = app.is_waiting().then(|| now + TIMER_STEP);
             }
             Some(Event::Stop) => return Ok(()),
             Some(Event::Suspend) => due = screen.lend(terminal::suspend).map(|()| Some(now))?,
@@ -196,6 +192,8 @@ fn show(
                     news,
                     News::Update(Update { change: Change::Started | Change::Built { .. }, .. })
                 );
+                // A host that has come back has yet to hear where we are.
+                told.take_if(|_| matches!(news, News::Watching(_)));
                 app.hear(news);
                 due = Some(if is_prelude {
                     due.map_or(now + WAIT_FOR_COSTS, |due| due.min(now + WAIT_FOR_COSTS))
@@ -251,11 +249,10 @@ pub fn rehearse(news: impl Iterator<Item = News>) {
         static LOOK: std::cell::RefCell<(theme::Theme, Highlighter)> =
             (theme::Theme::built_in("dark"), Highlighter::default()).into();
     }
-    let mut app = App::new(None, keys::Keymap::default(), Role::Guest { is_following: true });
+    let mut app = App::new(None, keys::Keymap::default(), Role::Guest);
     let Ok(mut terminal) = ratatui::Terminal::new(ratatui::backend::TestBackend::new(120, 30));
     news.for_each(|news| app.hear(news));
-    let actions =
-        keys::COMMANDS.iter().flat_map(|(_, commands)| *commands).map(|&(.., action)| action);
+    let actions = keys::commands().map(|&(.., action)| action);
     for (nth, action) in
         actions.filter(|action| !matches!(action, keys::Action::Save(_))).enumerate()
     {

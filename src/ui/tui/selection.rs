@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::index::Index;
 use super::subject::{CodeLevel, Subject};
 use crate::base::diagnostic::Span;
 use crate::model::{Access, AccessId, Costs, Direction, Finding, Query, Space};
@@ -176,6 +177,12 @@ impl Selection {
         subject.findings().get(subject.index().entries.get(self.access?)?.finding?)
     }
 
+    /// Of the access or, if it has none, the kernel's first.
+    pub fn finding_index(&self, subject: &Subject) -> usize {
+        let own = self.access.and_then(|id| subject.index().entries.get(id)?.finding);
+        own.unwrap_or(0)
+    }
+
     /// The source of the access, or else of the first marked line.
     pub fn source<'s>(&'s self, subject: &'s Subject) -> Option<&'s Span> {
         self.access(subject)
@@ -325,13 +332,13 @@ impl Selection {
     }
 
     /// The access to select in costs that have just come, unless the anchor's cursor decides.
-    pub fn take_sought(&mut self, costs: &Costs) -> Option<AccessId> {
+    pub fn take_sought(&mut self, costs: &Costs, index: &Index) -> Option<AccessId> {
         let fault = costs
             .findings
             .iter()
             .filter(|own| own.is_fault())
             .find_map(|own| own.accesses.first().copied());
-        let costliest = fault.or(costs.by_instruction.first().map(|total| total.accesses[0]));
+        let costliest = fault.or(index.costliest());
         match self.seek.take() {
             None if self.anchor.is_some() => None,
             // Races and overruns are found after the first answer.

@@ -8,12 +8,15 @@ use std::time::Instant;
 
 use super::index::{Index, by_place};
 use crate::base::diagnostic::{Diagnostic, Failure, Level, Span};
+use crate::base::progress;
+use crate::frontend::Language;
 use crate::model::{
-    Access, Build, BuildId, Change, Costs, Finding, Inspection, Kernel, Links, Listing, Machine,
-    Pipeline, Request, SourceFile, Trace, Update,
+    Access, Build, BuildId, Change, Costs, Direction, Finding, Inspection, Kernel, Links, Listing,
+    Machine, Pipeline, Request, SourceFile, Trace, Update,
 };
 use crate::pipeline::sources_of_failure;
 use crate::target::{Isa, Vendor};
+use crate::ui::expression;
 
 /// The forms that a kernel takes on its way to the chip.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +29,8 @@ pub enum CodeLevel {
 
 pub struct Subject {
     file: PathBuf,
+    /// Its text, to be shown until the first build has brought that.
+    opened: Option<SourceFile>,
     inspection: Inspection,
     /// When the newest build began.
     started: Instant,
@@ -46,11 +51,21 @@ pub struct Subject {
     links: [OnceCell<Links>; 4],
 }
 
+/// Reading a larger file would keep the screen from opening.
+const MOST_OPENED_BYTES: u64 = 4 << 20;
+
+fn opened(request: &Request) -> Option<SourceFile> {
+    let is_small = request.file.metadata().is_ok_and(|own| own.len() <= MOST_OPENED_BYTES);
+    (is_small && Language::of(request).is_ok_and(Language::is_text)).then_some(())?;
+    sources_of_failure(&request.file, std::slice::from_ref(&request.file)).pop()
+}
+
 impl Subject {
     /// A guest has no request, and learns the file from its host.
     pub fn new(request: Option<&Request>) -> Subject {
         Subject {
             file: request.map(|request| request.file.clone()).unwrap_or_default(),
+            opened: request.and_then(opened),
             inspection: Inspection::default(),
             started: Instant::now(),
             pipeline: request.map_or(Pipeline::Vectorized, |request| request.options.pipeline()),
@@ -66,14 +81,18 @@ impl Subject {
     }
 
     pub fn apply(&mut self, update: Update) {
-        if let Change::Started = update.change {
-            self.started = Instant::now();
+        match update.change {
+            Change::Started => self.started = Instant::now(),
+            Change::Built { .. } | Change::Failed(..) => self.opened = None,
+            _ => {}
         }
         self.inspection.apply(update);
     }
 
-    pub fn set_file(&mut self, file: PathBuf) {
+    /// A host has begun to share `file`. What the last one showed stays until its first build.
+    pub fn start_over(&mut self, file: PathBuf) {
         self.file = file;
+        self.inspection.restart();
     }
 
     /// No more updates will come.
@@ -287,6 +306,23 @@ impl Subject {
         }
     }
 
+    /// What is under way, while there are no costs to show and some are to come.
+    pub fn stage(&self) -> Option<&'static str> {
+        let has_costs = |build: &Arc<Build>| self.inspection.costs(build.id, self.kernel).is_some();
+        match self.build() {
+            None => self.inspection.is_building.then(|| progress::current().unwrap_or("building")),
+            Some(build) => (self.kernel().is_some() && !has_costs(build)).then_some("counting"),
+        }
+    }
+
+    /// The source's own words for an access.
+    pub fn expression(&self, access: &Access) -> Option<&str> {
+        let span = self.place_of(access).filter(|_| !access.is_spill)?;
+        let source = self.build()?.sources.iter().find(|own| own.path == span.file)?;
+        let line = source.text.line(span.line)?;
+        line.get(expression::extent(line, span, access.direction == Direction::Load)?)
+    }
+
     pub fn is_stale(&self) -> bool {
         self.inspection.failure.is_some()
     }
@@ -295,7 +331,7 @@ impl Subject {
     pub fn source(&self, path: &Path) -> Option<&SourceFile> {
         let of_failure = self.inspection.failure.iter().flat_map(|(_, sources)| sources);
         let of_build = self.build().into_iter().flat_map(|build| &build.sources);
-        of_failure.chain(of_build).find(|source| source.path == path)
+        of_failure.chain(of_build).chain(&self.opened).find(|source| source.path == path)
     }
 
     pub fn listing(&self, level: CodeLevel) -> Option<&Listing> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Deserializer};
 
+use crate::ui::picture::Tone;
 use crate::ui::syntax::Token;
 
 pub const BUILT_IN: &[(&str, &str)] = &[
@@ -80,6 +81,17 @@ impl Theme {
             .iter()
             .flat_map(|(bytes, scope)| std::iter::repeat_n(self.syntax(scope), bytes.len()))
             .collect()
+    }
+
+    pub fn tone(&self, tone: Tone) -> Style {
+        match tone {
+            Tone::Plain => Style::new(),
+            Tone::Faint => self.ui.faint,
+            Tone::Idle => self.ui.border,
+            Tone::Good => self.ui.good,
+            Tone::Poor => self.ui.poor.not_bold(),
+            Tone::Guess => self.ui.fair,
+        }
     }
 
     /// For a cost that is certainly `waste` times its ideal.

@@ -27,6 +27,13 @@ pub fn fitted(text: &str, width: usize) -> String {
     text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
 }
 
+/// As long as `share` of so many cells, and never empty unless that is 0.
+pub fn bar(share: f64, cells: usize) -> String {
+    const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = (share.clamp(0.0, 1.0) * 8.0 * cells as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
+}
+
 /// The sign at the left of a row, and the row's style.
 pub fn row_mark(theme: &Theme, has_cursor: bool, is_linked: bool) -> (Span<'static>, Style) {
     match (has_cursor, is_linked) {

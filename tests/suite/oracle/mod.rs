@@ -6,6 +6,7 @@
 mod blocks;
 mod hip;
 mod kernel;
+mod loops;
 mod naive;
 mod operations;
 mod ptx;

@@ -14,6 +14,7 @@ use crate::ui::tui::overlays::findings::Findings;
 use crate::ui::tui::overlays::help::Help;
 use crate::ui::tui::overlays::launch::LaunchEditor;
 use crate::ui::tui::overlays::name::Name;
+use crate::ui::tui::overlays::palette::Palette;
 use crate::ui::tui::overlays::passes::Passes;
 use crate::ui::tui::overlays::picker::Picker;
 use crate::ui::tui::overlays::search::Search;
@@ -38,23 +39,25 @@ impl App {
         let (before, action) = (self.position(), self.keymap.action(key));
         self.notice = None;
         let is_command = self.overlay.is_none() || key.modifiers.contains(KeyModifiers::CONTROL);
-        match action.filter(|_| is_command) {
-            Some(Action::Follow) => {
-                self.act(Action::Follow);
-                return Outcome::Redraw;
-            }
+        let is_urgent = |own: &Action| {
+            is_command && matches!(own, Action::Quit | Action::Suspend | Action::OpenEditor)
+        };
+        let command = match self.overlay.take_if(|_| action.filter(is_urgent).is_none()) {
+            Some(_) if key.code == KeyCode::Esc => None,
+            Some(overlay) => self.key_in_overlay(overlay, key, action),
+            None => action,
+        };
+        match command {
             Some(Action::Quit) => return Outcome::Quit,
             Some(Action::Suspend) => return Outcome::Suspend,
             Some(Action::OpenEditor) if !self.pair.is_guest() => {
                 return Outcome::Edit(self.span_to_edit());
             }
-            command => match self.overlay.take() {
-                Some(_) if key.code == KeyCode::Esc => {}
-                Some(overlay) => self.key_in_overlay(overlay, key, action),
-                None => command.into_iter().for_each(|action| self.act(action)),
-            },
+            _ => command.into_iter().for_each(|action| self.act(action)),
         }
-        self.note_move_from(before);
+        if command != Some(Action::Follow) {
+            self.note_move_from(before);
+        }
         Outcome::Redraw
     }
 
@@ -95,19 +98,20 @@ impl App {
         true
     }
 
+    /// Returns the command that the overlay has chosen, if any.
     fn key_in_overlay(
         &mut self,
         mut overlay: Box<dyn Overlay>,
         key: KeyEvent,
         action: Option<Action>,
-    ) {
+    ) -> Option<Action> {
         use overlays::Reply::*;
         let reply = overlay.key(key, action, &self.subject);
         self.overlay =
             matches!(reply, Stay | Act(_) | Copy(..) | CopyFinding(_)).then_some(overlay);
         match reply {
             Stay | Close => {}
-            Act(action) => self.act(action),
+            Act(action) | CloseAndAct(action) => return Some(action),
             Copy(what, text) => self.copy(what, &text),
             CopyFinding(finding) => self.copy_finding(finding),
             CloseAndSelect(access) => self.select(access),
@@ -122,6 +126,7 @@ impl App {
                 (self.selection.moment, self.trial) = (Moment::default(), None);
             }
         }
+        None
     }
 
     /// Returns whether some pane took the action.
@@ -133,6 +138,7 @@ impl App {
             None => return false,
             Some((_, panes::Reply::Done)) => {}
             Some((pane, panes::Reply::Lead)) => self.lead(pane),
+            Some((_, panes::Reply::Select(access))) => self.select(access),
             Some((_, panes::Reply::Notice(words))) => self.notify(words),
         }
         true
@@ -194,11 +200,15 @@ impl App {
                 self.focus = panes[around(index, by, panes.len())];
             }
             Action::Zoom => self.is_zoomed ^= true,
-            Action::Access(by) => self.step_access(by),
-            Action::ListFindings if self.subject.findings().is_empty() => {
+            Action::TogglePane(pane) => self.toggle_pane(pane),
+            Action::Palette => self.open(Palette::default()),
+            Action::ListFindings | Action::Advise if self.subject.findings().is_empty() => {
                 self.notify("this kernel has no findings")
             }
             Action::ListFindings => self.open(Findings::default()),
+            Action::Advise => {
+                self.open(Findings::advice(self.selection.finding_index(&self.subject)))
+            }
             Action::Search => self.open(Search::default()),
             Action::Match(by) => self.find_match(by),
             Action::Kernel(by) => {
@@ -238,7 +248,7 @@ impl App {
     /// The place of the first error, or else of the cursor in the user's own text.
     fn span_to_edit(&self) -> Span {
         let source =
-            self.pane_of(CodeLevel::Source).filter(|&(pane, _)| self.panes[pane].is_shown());
+            self.pane_of(CodeLevel::Source).filter(|&(pane, _)| self.panes[pane].has_content());
         let code = source.or(self.pane_of(CodeLevel::Asm)).map(|(_, code)| code);
         let file = code.and_then(|code| code.file.as_deref()).unwrap_or(self.subject.file());
         let line = code.and_then(|code| code.line_at_cursor()).unwrap_or(1);
@@ -256,15 +266,6 @@ impl App {
         );
         self.selection.stop_seeking();
         self.lead(self.focus);
-    }
-
-    /// In the table's order, which is the worst first.
-    fn step_access(&mut self, by: i64) {
-        let Some(ranked) = self.subject.costs().map(|costs| &costs.by_instruction) else { return };
-        let rank = self.selection.id().and_then(|access| self.subject.index().rank(access));
-        if let Some(total) = ranked.get(rank.map_or(0, |at| around(at, by, ranked.len()))) {
-            self.select(total.accesses[0]);
-        }
     }
 
     /// In the pane that has the focus or, if that has no text, in the assembly.

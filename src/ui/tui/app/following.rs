@@ -1,6 +1,6 @@
-//! News from the session and from others, and a guest's following of its host.
+//! News from the session and from others, and the following of a partner.
 
-use super::{App, home};
+use super::App;
 use crate::session::share::{News, Position};
 use crate::ui::tui::pair::{HOST, Pair, Role};
 use crate::ui::tui::panes::Code;
@@ -17,17 +17,24 @@ impl App {
             line: self.panes[self.focus].code().and_then(Code::line_at_cursor),
             access: self.selection.id(),
             moment: (warp, iteration),
+            is_following: self.pair.leader.is_some(),
         }
     }
 
     pub fn hear(&mut self, news: News) {
         match news {
-            News::Watching(file) => self.subject.set_file(file),
+            News::Watching(file) => {
+                self.subject.start_over(file);
+                (self.pair, self.asked) = (Pair::new(Role::Guest), None);
+            }
             News::Update(update) => self.take(update),
             News::Moved(who, Some(position)) => _ = self.pair.others.insert(who, position),
-            News::Moved(who, None) => _ = self.pair.others.remove(&who),
+            News::Moved(who, None) => {
+                self.pair.others.remove(&who);
+                self.pair.leader.take_if(|own| *own == who);
+            }
         }
-        self.follow_host();
+        self.follow_leader();
     }
 
     /// There will be no more news, for this reason.
@@ -36,43 +43,45 @@ impl App {
         self.subject.stop_waiting();
     }
 
-    /// A guest that has moved by itself stops following.
+    /// Whoever has moved by themselves stops following.
     pub(super) fn note_move_from(&mut self, before: Position) {
-        let has_moved = before != self.position();
-        if let Role::Guest { is_following } = &mut self.pair.role {
-            *is_following &= !has_moved;
-        }
+        let now = Position { is_following: before.is_following, ..self.position() };
+        self.pair.leader.take_if(|_| before != now);
     }
 
+    /// A guest has only its host to follow, and a host goes through its guests.
     pub(super) fn toggle_following(&mut self) {
-        match &mut self.pair.role {
-            Role::Guest { is_following } => *is_following ^= true,
-            _ => self.notify("only a guest, in `ptxwatch attach`, has a host to follow"),
+        let Pair { role, others, leader } = &mut self.pair;
+        let is_next =
+            |&who: &usize| Some(who) > *leader && (who == HOST || matches!(role, Role::Host(_)));
+        *leader = others.keys().copied().find(is_next);
+        if others.is_empty() {
+            self.notify("there is nobody to follow: `--share` lets a partner attach");
         }
-        self.follow_host();
+        self.follow_leader();
     }
 
-    fn follow_host(&mut self) {
-        let is_following = matches!(self.pair.role, Role::Guest { is_following: true });
-        let Some(&host) = self.pair.others.get(&HOST).filter(|_| is_following) else { return };
-        let has_kernel = self.subject.build().is_some_and(|own| host.kernel < own.kernels.len());
-        if host == self.position() || !has_kernel {
+    fn follow_leader(&mut self) {
+        let leader = self.pair.leader.and_then(|who| self.pair.others.get(&who));
+        let Some(&leader) = leader.filter(|own| !own.is_following) else { return };
+        let has_kernel = self.subject.build().is_some_and(|own| leader.kernel < own.kernels.len());
+        if leader == (Position { is_following: false, ..self.position() }) || !has_kernel {
             return;
         }
-        if host.pipeline != self.subject.pipeline() {
-            self.changing_build(|subject| subject.set_pipeline(host.pipeline));
+        if leader.pipeline != self.subject.pipeline() {
+            self.changing_build(|subject| subject.set_pipeline(leader.pipeline));
         }
-        if host.kernel != self.subject.kernel_index() {
-            self.switch_kernel(host.kernel);
+        if leader.kernel != self.subject.kernel_index() {
+            self.switch_kernel(leader.kernel);
         }
-        if let Some(opener) = self.panes.get(host.pane).and_then(|pane| pane.opener()) {
-            self.act(opener);
+        if self.panes.get(leader.pane).is_some_and(|pane| pane.is_closed()) {
+            self.toggle_pane(leader.pane);
         }
-        let is_shown = self.shown_panes().contains(&host.pane);
-        self.focus = if is_shown { host.pane } else { home(&self.panes) };
-        let code = self.panes[self.focus].code();
-        match (code.zip(host.line).and_then(|(code, line)| code.document.row_of(line)), host.access)
-        {
+        self.focus =
+            Some(leader.pane).filter(|own| self.shown_panes().contains(own)).unwrap_or(self.home());
+        let code = self.panes[self.focus].code().filter(|_| self.focus == leader.pane);
+        let row = code.zip(leader.line).and_then(|(code, line)| code.document.row_of(line));
+        match (row, leader.access) {
             (Some(row), _) => {
                 self.panes[self.focus].viewport().go_to(row);
                 self.lead(self.focus);
@@ -81,7 +90,7 @@ impl App {
             (None, None) => {}
         }
         self.selection.stop_seeking();
-        self.selection.moment = Moment { warp: host.moment.0, iteration: host.moment.1 };
+        self.selection.moment = Moment { warp: leader.moment.0, iteration: leader.moment.1 };
     }
 
     /// The lines of a pane that someone else's cursor is on.

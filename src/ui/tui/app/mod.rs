@@ -3,6 +3,7 @@
 mod actions;
 mod draw;
 mod following;
+mod layout;
 mod output;
 mod trying;
 mod updates;
@@ -12,7 +13,7 @@ use ratatui::layout::Rect;
 use super::keys::Keymap;
 use super::overlays::Overlay;
 use super::pair::{Pair, Role};
-use super::panes::{self, Code, Pane, Placement, Reload, Rows};
+use super::panes::{self, Code, Pane, Reload, Rows};
 use super::selection::Selection;
 use super::subject::{CodeLevel, Subject};
 use crate::frontend::{Kind, Language};
@@ -26,6 +27,7 @@ pub struct App {
     subject: Subject,
     selection: Selection,
     panes: Vec<Box<dyn Pane>>,
+    choices: Vec<layout::Choice>,
     /// An index into `panes`.
     focus: usize,
     is_zoomed: bool,
@@ -59,19 +61,15 @@ pub struct Outbox {
     pub clipboard: Option<String>,
 }
 
-/// The first pane of results, which is always there to have the focus.
-fn home(panes: &[Box<dyn Pane>]) -> usize {
-    panes.iter().position(|own| matches!(own.placement(), Placement::Results { .. })).unwrap_or(0)
-}
-
 impl App {
     /// A guest has no request.
     pub fn new(request: Option<&Request>, keymap: Keymap, role: Role) -> App {
         let (panes, language) = (panes::all(), request.and_then(|own| Language::of(own).ok()));
-        App {
+        let mut app = App {
             subject: Subject::new(request),
             selection: Selection::default(),
-            focus: home(&panes),
+            choices: vec![layout::Choice::default(); panes.len()],
+            focus: 0,
             panes,
             is_zoomed: false,
             drawn: Vec::new(),
@@ -86,7 +84,10 @@ impl App {
             asked: None,
             is_tracing: false,
             outbox: Outbox::default(),
-        }
+        };
+        app.focus = app.home();
+        app.reload(Reload::Kernel);
+        app
     }
 
     /// Shows `words` until the next key.
@@ -94,8 +95,10 @@ impl App {
         self.notice = Some(words.into());
     }
 
-    pub fn is_building(&self) -> bool {
-        self.subject.inspection().is_building
+    /// Whether the screen shows a clock.
+    pub fn is_waiting(&self) -> bool {
+        let is_stranded = matches!(self.pair.role, Role::Stranded(_));
+        self.subject.inspection().is_building || (self.subject.stage().is_some() && !is_stranded)
     }
 
     /// With a query for what the map should show, unless that has been asked.
@@ -110,10 +113,6 @@ impl App {
             self.outbox.commands.push(Command::Trace(wants_trace));
         }
         std::mem::take(&mut self.outbox)
-    }
-
-    fn shown_panes(&self) -> Vec<usize> {
-        (0..self.panes.len()).filter(|&pane| self.panes[pane].is_shown()).collect()
     }
 
     fn level_of(&self, pane: usize) -> Option<CodeLevel> {

@@ -80,7 +80,7 @@ impl App {
             self.selection.unmark();
             return self.show_selection(None);
         };
-        let sought = self.selection.take_sought(costs);
+        let sought = self.selection.take_sought(costs, self.subject.index());
         match (sought, self.selection.anchor().and_then(|level| self.pane_of(level))) {
             (Some(access), _) => self.select(access),
             (None, Some((pane, _))) => self.lead(pane),

@@ -3,32 +3,16 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthStr;
 
 use super::two_sided;
-use crate::model::{Finding, Provenance};
+use crate::model::{Provenance, Setting};
 use crate::ui::explain::explain;
-use crate::ui::tui::keys::Action;
+use crate::ui::tui::keys::{Action, Hint};
 use crate::ui::tui::scene::Scene;
 use crate::ui::tui::widgets::fitted;
 
-/// The most useful first, since the last are left out when there is no room.
-const HINTS: &[(Action, &str)] = &[
-    (Action::Help, "help"),
-    (Action::Quit, "quit"),
-    (Action::OpenEditor, "edit"),
-    (Action::ListFindings, "findings"),
-    (Action::Pane(1), "pane"),
-    (Action::Access(1), "next access"),
-    (Action::Diff, "diff"),
-    (Action::TogglePipeline, "pipeline"),
-    (Action::Chip(1), "chip"),
-    (Action::EditLaunch, "launch"),
-    (Action::Kernel(1), "kernel"),
-    (Action::ToggleOrigins, "origins"),
-    (Action::Regroup, "group"),
-    (Action::Search, "search"),
-];
+/// Beside the keys that lead to all the others.
+const MOST_HINTS: usize = 4;
 
 pub fn explanation(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>) {
     let Scene { subject, selection, theme, .. } = scene;
@@ -44,61 +28,85 @@ pub fn explanation(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>) {
     frame.render_widget(Line::from(vec![opcode, Span::styled(words, theme.ui.faint)]), area);
 }
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: Scene<'_>, notice: Option<&str>) {
-    let Scene { subject, selection, keymap, theme, .. } = scene;
-    let hint = |&(action, what): &(Action, &str)| {
+/// The keys that fit the moment, the most useful first. `of_pane` are the focused pane's own.
+fn hints(Scene { subject, selection, .. }: Scene<'_>, of_pane: Vec<Hint>) -> Vec<Hint> {
+    let (costs, finding) = (subject.costs(), selection.finding(subject));
+    let rests_on_data =
+        costs.is_some_and(|own| own.accesses.iter().any(|own| !own.rests_on.is_empty()));
+    let is_host = !subject.is_guest();
+    let first = [
+        (subject.is_stale() && is_host, (Action::OpenEditor, "edit the error")),
+        (rests_on_data && is_host, (Action::TryData, "try data")),
+    ];
+    let others = [
+        (costs.is_some_and(|own| own.by_expression.len() > 1), (Action::Access(1), "next access")),
+        (subject.build().is_some_and(|own| own.kernels.len() > 1), (Action::Kernel(1), "kernel")),
+        (subject.earlier_costs().is_some(), (Action::Diff, "diff")),
+        (finding.is_some() && is_host, (Action::OpenEditor, "edit")),
+        (costs.is_some(), (Action::Pane(1), "pane")),
+    ];
+    let apt = |(is_apt, hint): (bool, Hint)| is_apt.then_some(hint);
+    let all =
+        first.into_iter().filter_map(apt).chain(of_pane).chain(others.into_iter().filter_map(apt));
+    all.take(MOST_HINTS).collect()
+}
+
+/// As many of the settings as fit, and then a count of the rest.
+fn launch(Scene { subject, keymap, theme, .. }: Scene<'_>, room: usize) -> Vec<Span<'static>> {
+    let all = subject.costs().into_iter().flat_map(|costs| &costs.settings);
+    let settings = Vec::from_iter(all.filter(|own| own.is_of_note()));
+    let is_guess = |own: &Setting| own.provenance == Provenance::Guess;
+    let with_first = |count: usize| {
+        let (shown, rest) = settings.split_at(count);
+        let mut spans = Vec::from_iter(shown.iter().map(|own| {
+            let text = fitted(&own.to_string(), usize::MAX);
+            if is_guess(own) { Span::styled(text, theme.ui.fair) } else { Span::raw(text) }
+        }));
+        let (guesses, key) =
+            (rest.iter().filter(|own| is_guess(own)).count(), keymap.key(Action::EditLaunch));
+        spans.extend(match (rest.len(), guesses) {
+            (0, _) => None,
+            (all, 0) => Some(Span::styled(format!("{all} more ({key})"), theme.ui.faint)),
+            (all, _) if all == guesses => {
+                Some(Span::styled(format!("{all} guessed ({key})"), theme.ui.fair))
+            }
+            (all, _) => {
+                Some(Span::styled(format!("{all} more, {guesses} guessed ({key})"), theme.ui.fair))
+            }
+        });
+        Vec::from_iter(spans.into_iter().flat_map(|own| [Span::raw(" · "), own]).skip(1))
+    };
+    let fits = |spans: &Vec<Span<'_>>| spans.iter().map(Span::width).sum::<usize>() <= room;
+    // No screen has room for more than these.
+    (0..=settings.len().min(32)).rev().map(with_first).find(fits).unwrap_or_default()
+}
+
+pub fn draw(
+    frame: &mut Frame<'_>,
+    area: Rect,
+    scene: Scene<'_>,
+    notice: Option<&str>,
+    of_pane: Vec<Hint>,
+) {
+    let (Scene { keymap, theme, .. }, width) = (scene, usize::from(area.width));
+    let always = [(Action::Palette, "commands"), (Action::Help, "help"), (Action::Quit, "quit")];
+    let always = &always[..if width >= 110 { 3 } else { 1 }];
+    let hint = |&(action, what): &Hint| {
         [
             Span::styled(format!(" {}", keymap.key(action)), theme.ui.focus),
             Span::styled(format!(" {what} "), theme.ui.faint),
         ]
     };
-    let room = usize::from(area.width).saturating_sub(Line::from_iter(hint(&HINTS[0])).width() + 1);
-    let mut left = vec![Span::raw(" ")];
-    let settings = subject.costs().map_or(&[][..], |costs| &costs.settings);
-    if let Some(notice) = notice {
-        left.push(Span::styled(fitted(notice, room.saturating_sub(2)) + "  ", theme.ui.fair));
-    } else {
-        let is_shown = selection.finding(subject).is_some_and(Finding::is_fault);
-        if let Some(fault) = subject.findings().iter().find(|own| own.is_fault() && !is_shown) {
-            let line = fault
-                .source
-                .as_ref()
-                .map_or(String::new(), |span| format!(" at line {}", span.line));
-            let words = format!("! {}{line} ({})  ", fault.rule, keymap.key(Action::ListFindings));
-            left.push(Span::styled(fitted(&words, room), theme.ui.poor));
+    let apt = hints(scene, of_pane);
+    let keys = |count: usize| Line::from_iter(apt[..count].iter().chain(always).flat_map(hint));
+    let left = match notice {
+        Some(notice) => vec![Span::styled(fitted(notice, width.saturating_sub(2)), theme.ui.fair)],
+        None => {
+            let reserved = keys(apt.len().min(if width >= 110 { 2 } else { 1 })).width();
+            launch(scene, width.saturating_sub(reserved + 2))
         }
-        let mut used: usize = left.iter().skip(1).map(Span::width).sum();
-        let settings = Vec::from_iter(settings.iter().filter(|own| own.is_of_note()));
-        for (index, setting) in settings.iter().enumerate() {
-            let text = fitted(&format!("{}{setting}", if index > 0 { " · " } else { "" }), room);
-            used += text.width();
-            let hidden =
-                format!(" · {} more ({})", settings.len() - index, keymap.key(Action::EditLaunch));
-            if used + if index + 1 < settings.len() { hidden.width() } else { 0 } > room {
-                left.push(Span::styled(hidden, theme.ui.fair));
-                break;
-            }
-            left.push(if setting.provenance == Provenance::Guess {
-                Span::styled(text, theme.ui.fair)
-            } else {
-                Span::raw(text)
-            });
-        }
-    }
-    let left = Line::from(left);
-    let mut all = HINTS.to_vec();
-    if subject
-        .costs()
-        .is_some_and(|costs| costs.accesses.iter().any(|own| !own.rests_on.is_empty()))
-    {
-        all.insert(2, (Action::TryData, "try data"));
-    }
-    let hints = |count: usize| {
-        Line::from_iter(all[2.min(count)..count].iter().chain(&all[..2.min(count)]).flat_map(hint))
     };
-    let fitting = (1..=all.len())
-        .rev()
-        .map(hints)
-        .find(|hints| left.width() + hints.width() <= usize::from(area.width));
+    let left = Line::from([vec![Span::raw(" ")], left].concat());
+    let fitting = (0..=apt.len()).rev().map(keys).find(|own| left.width() + own.width() < width);
     two_sided(frame, area, theme, left, fitting.unwrap_or_default());
 }

@@ -1,10 +1,12 @@
 //! The lines above and below the panes. They have no state, and take no keys.
 
+pub mod floors;
 pub mod footer;
 pub mod header;
 pub mod pair;
 pub mod problems;
-pub mod trend;
+mod trend;
+pub mod verdict;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;

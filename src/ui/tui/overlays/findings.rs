@@ -22,6 +22,13 @@ pub struct Findings {
     patch_top: Option<usize>,
 }
 
+impl Findings {
+    /// On one finding, with its patch open if it has one.
+    pub fn advice(finding: usize) -> Findings {
+        Findings { cursor: finding, patch_top: Some(0) }
+    }
+}
+
 impl Overlay for Findings {
     fn key(&mut self, key: KeyEvent, action: Option<Action>, subject: &Subject) -> Reply {
         let chosen = subject.findings().get(self.cursor);
@@ -30,7 +37,9 @@ impl Overlay for Findings {
             match (key.code, action) {
                 (_, Some(Action::Yank(_))) => return Reply::Copy("the patch", patch.diff.clone()),
                 (_, Some(Action::Line(by))) => *top = around(*top, by, patch.diff.lines().count()),
-                _ => self.patch_top = None,
+                (_, Some(Action::OpenEditor)) => return Reply::CloseAndAct(Action::OpenEditor),
+                (KeyCode::Char('p'), _) | (_, Some(Action::ListFindings)) => self.patch_top = None,
+                _ => return Reply::Close,
             }
             return Reply::Stay;
         }
@@ -48,6 +57,7 @@ impl Overlay for Findings {
             }
             (_, Some(Action::Line(by))) => {
                 self.cursor = around(self.cursor, by, subject.findings().len());
+                self.patch_top = None;
                 Reply::Stay
             }
             _ => Reply::Close,
@@ -59,7 +69,7 @@ impl Overlay for Findings {
         let (findings, width) = (subject.findings(), area.width.min(120));
         let Some(chosen) = findings.get(cursor).or(findings.last()) else { return };
         if let Some((top, patch)) = self.patch_top.zip(chosen.patch.as_ref()) {
-            return super::patch::draw(frame, area, theme, patch, top);
+            return super::patch::draw(frame, area, scene, (chosen, patch), top);
         }
         let keys = match chosen.patch {
             Some(_) => "p shows the patch · enter goes there · esc closes",

@@ -16,6 +16,8 @@ const GLOSSARY: &[&str] = &[
     "2.0×     a line's cost over its ideal     1–32  depends on data",
     "↳31      ptxas fuses it into line 31      –     not reached",
     "▼ ▲      the change since the last save   ◆     the other's cursor",
+    "floor    the least time that the launch can take on that GPU",
+    "saves    what the floor would lose without a row's excess",
     "Sectors are requests to L1, not DRAM traffic: 2× is not half the speed.",
 ];
 
@@ -26,7 +28,11 @@ pub struct Help {
 
 impl Overlay for Help {
     fn key(&mut self, _: KeyEvent, action: Option<Action>, _: &Subject) -> Reply {
-        let Some(Action::Line(by)) = action else { return Reply::Close };
+        let by = match action {
+            Some(Action::Line(by)) => by,
+            Some(Action::Palette | Action::Search) => return Reply::CloseAndAct(Action::Palette),
+            _ => return Reply::Close,
+        };
         self.top = self.top.saturating_add_signed(by as isize);
         Reply::Stay
     }
@@ -42,19 +48,19 @@ impl Overlay for Help {
         } else {
             String::new()
         };
-        let [first, rest] =
-            popup(frame, area, theme, "Keys", &format!("{scrolls}any key closes"), (80, length));
+        let keys = format!("{scrolls}{} searches · any key closes", keymap.key(Action::Palette));
+        let [first, rest] = popup(frame, area, theme, "Keys", &keys, (80, length));
         let entry = |index: usize, key_width: usize| {
             let &(help, commands) = COMMANDS.get(index)?;
             let keys =
                 Vec::from_iter(commands.iter().map(|&(.., action)| keymap.key(action))).join(" ");
             Some([
                 Span::styled(format!(" {keys:>key_width$} "), theme.ui.focus),
-                Span::raw(format!("{help:27}")),
+                Span::raw(format!("{help:28}")),
             ])
         };
         let keys = (0..rows).map(|row| {
-            Line::from_iter([entry(row, 9), entry(row + rows, 9)].into_iter().flatten().flatten())
+            Line::from_iter([entry(row, 8), entry(row + rows, 9)].into_iter().flatten().flatten())
         });
         let glossary = GLOSSARY.iter().map(|line| Line::styled(format!(" {line}"), theme.ui.faint));
         draw_lines(

@@ -6,6 +6,7 @@ pub mod findings;
 pub mod help;
 pub mod launch;
 pub mod name;
+pub mod palette;
 pub mod passes;
 mod patch;
 pub mod picker;
@@ -55,6 +56,7 @@ pub enum Reply {
     Copy(&'static str, String),
     CopyFinding(Option<Finding>),
     Close,
+    CloseAndAct(Action),
     CloseAndSelect(AccessId),
     CloseAndOpenKernel(usize),
     CloseAndSearch(String),

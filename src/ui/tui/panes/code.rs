@@ -19,6 +19,8 @@ use crate::ui::tui::widgets::{clipped, draw_lines, finding_sign, fitted, level_s
 
 /// More diagnostics than this would push their own line off the screen.
 const MOST_ON_A_LINE: usize = 2;
+/// A narrower pane has no room for its code's whole indentation.
+const NARROW: u16 = 64;
 
 pub struct Code {
     pub level: CodeLevel,
@@ -62,21 +64,34 @@ impl Code {
         scene: Scene<'_>,
     ) -> Rows {
         let Scene { subject, selection, theme, .. } = scene;
-        let Canvas { frame, area, highlighter, has_focus, search, others, .. } = canvas;
-        self.viewport.fit(usize::from(area.height).saturating_sub(2), self.document.row_count());
+        let Canvas { frame, highlighter, has_focus, search, others, .. } = canvas;
+        self.viewport.fit(inside.height.into(), self.document.row_count());
         let (document, viewport, is_source) =
             (&self.document, self.viewport, self.level == CodeLevel::Source);
         // The text of a failed save is not the text that the old links are into.
         let is_unlinked = is_source && subject.is_stale();
-        let gutter_width = gutter.map_or(0, |gutter| gutter.width.max(5) + 1);
+        let gutter_width = gutter.map_or(0, |gutter| gutter.width.max(4) + 1);
         let has_numbers = is_source || inside.width >= 60;
         let number_width = if has_numbers { document.number_width } else { 0 };
         let text_width = usize::from(inside.width).saturating_sub(2 + number_width + gutter_width);
 
+        let is_narrow = inside.width < NARROW;
+        let fitted_row = |line: (u32, &str)| {
+            let mut row = document.row(line);
+            let indent = row.text.len() - row.text.trim_start_matches(' ').len();
+            let cut = match (is_narrow, is_source) {
+                (false, _) => 0,
+                (true, true) => indent - indent.div_ceil(4),
+                (true, false) => indent.saturating_sub(gutter.is_some().into()),
+            };
+            row.text.drain(..cut);
+            (row, cut)
+        };
+
         let origins = selection.origins(subject).lines(subject, self.level, self.file.as_deref());
         let (mut lines, mut rows) = (Vec::new(), Rows::new());
         let visible = document.lines_from(viewport.top).take(inside.height.into());
-        for (index, row) in (viewport.top..).zip(visible.map(|line| document.row(line))) {
+        for (index, (row, cut)) in (viewport.top..).zip(visible.map(fitted_row)) {
             let is_linked = !is_unlinked && self.marked.contains(&row.number);
             let (has_cursor, is_origin) = (
                 has_focus && index == viewport.cursor,
@@ -124,7 +139,8 @@ impl Code {
             };
             for diagnostic in subject.diagnostics().iter().filter(is_here).take(MOST_ON_A_LINE) {
                 let message = format!("▲ {}: {}", diagnostic.level, diagnostic.message);
-                let column = (diagnostic.span.column as usize).saturating_sub(1 + viewport.left);
+                let column =
+                    (diagnostic.span.column as usize).saturating_sub(1 + viewport.left + cut);
                 let indent = (2 + number_width + gutter_width + column)
                     .min(usize::from(inside.width).saturating_sub(message.width()));
                 let text = " ".repeat(indent) + &fitted(&message, inside.width.into());

@@ -1,10 +1,9 @@
 //! A listing of the kernel: its IR, its assembly, or its SASS.
 
-use super::{Canvas, Code, Pane, Placement, Reload, Reply, Rows};
+use super::{Canvas, Code, Pane, Placement, Reload, Rows};
 use crate::model::{Line, Listing};
 use crate::ui::syntax::Grammar;
 use crate::ui::tui::document::{Document, Viewport};
-use crate::ui::tui::keys::Action;
 use crate::ui::tui::scene::Scene;
 use crate::ui::tui::selection::{Selection, Target};
 use crate::ui::tui::subject::{CodeLevel, Subject};
@@ -72,7 +71,7 @@ impl Pane for ListingPane {
     fn placement(&self) -> Placement {
         match self.code.level {
             CodeLevel::Ir => Placement::Code { share: 8, priority: 0 },
-            CodeLevel::Sass => Placement::Code { share: 8, priority: 2 },
+            CodeLevel::Sass => Placement::Code { share: 9, priority: 2 },
             _ => Placement::Code { share: 9, priority: 3 },
         }
     }
@@ -85,8 +84,23 @@ impl Pane for ListingPane {
         Some(&self.code)
     }
 
-    fn opener(&self) -> Option<Action> {
-        (!self.is_open).then_some(Action::ToggleSass)
+    fn is_closed(&self) -> bool {
+        !self.is_open
+    }
+
+    fn open(
+        &mut self,
+        is_open: bool,
+        subject: &Subject,
+        selection: &Selection,
+    ) -> Result<(), String> {
+        if !self.is_sass() {
+            return Ok(());
+        }
+        let obstacle = why_no_sass(subject).filter(|_| is_open);
+        self.is_open = is_open && obstacle.is_none();
+        self.read_sass(subject, selection);
+        obstacle.map_or(Ok(()), Err)
     }
 
     fn load(&mut self, reload: Reload, subject: &Subject, selection: &Selection) {
@@ -122,21 +136,6 @@ impl Pane for ListingPane {
         if !is_leader {
             self.code.reveal_marks(preferred);
         }
-    }
-
-    fn act(
-        &mut self,
-        action: Action,
-        _: bool,
-        subject: &Subject,
-        selection: &mut Selection,
-    ) -> Option<Reply> {
-        (action == Action::ToggleSass && self.is_sass()).then(|| {
-            let obstacle = why_no_sass(subject);
-            self.is_open = !self.is_open && obstacle.is_none();
-            self.read_sass(subject, selection);
-            obstacle.map_or(Reply::Done, Reply::Notice)
-        })
     }
 
     fn draw(&mut self, mut canvas: Canvas<'_, '_>, scene: Scene<'_>) -> Rows {

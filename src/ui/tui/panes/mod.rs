@@ -10,20 +10,21 @@ mod table;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType};
+use ratatui::widgets::{Block, BorderType, Borders};
 
 pub use code::Code;
 
 use super::document::Viewport;
-use super::keys::Action;
+use super::keys::{Action, Hint};
 use super::scene::Scene;
 use super::selection::{Selection, Target};
 use super::subject::{CodeLevel, Subject};
 use super::theme::Theme;
 use super::widgets::fitted;
+use crate::model::AccessId;
 use crate::ui::syntax::Highlighter;
 
-/// From left to right within each row, and in the order in which the focus goes round.
+/// From left to right within each row, and in the order of [`PANES`](super::keys::PANES).
 pub fn all() -> Vec<Box<dyn Pane>> {
     vec![
         Box::new(source::SourcePane::default()),
@@ -31,7 +32,8 @@ pub fn all() -> Vec<Box<dyn Pane>> {
         Box::new(listing::ListingPane::new(CodeLevel::Asm)),
         Box::new(listing::ListingPane::new(CodeLevel::Sass)),
         Box::new(table::TablePane::default()),
-        Box::new(map::MapPane::default()),
+        Box::new(map::MapPane::new(map::View::Hardware)),
+        Box::new(map::MapPane::new(map::View::Array)),
     ]
 }
 
@@ -57,13 +59,23 @@ pub trait Pane {
         self.code().map(|code| code.document.row_count())
     }
 
-    fn is_shown(&self) -> bool {
+    fn has_content(&self) -> bool {
         self.code().is_none_or(|code| code.document.row_count() > 0)
     }
 
-    /// While it is closed, the action that opens it. A guest does that to follow its host there.
-    fn opener(&self) -> Option<Action> {
-        None
+    /// A pane that is costly to fill may stay empty until it is opened.
+    fn is_closed(&self) -> bool {
+        false
+    }
+
+    /// The user shows it or hides it. The error says why it cannot be shown.
+    fn open(&mut self, _is_open: bool, _: &Subject, _: &Selection) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The keys to name while it has the focus.
+    fn hints(&self, _subject: &Subject) -> Vec<Hint> {
+        Vec::new()
     }
 
     /// The subject has changed.
@@ -89,13 +101,20 @@ pub trait Pane {
     }
 }
 
+/// Where a row has too little room, the lowest priority gives way first.
 #[derive(Clone, Copy)]
 pub enum Placement {
-    /// In the upper row, with a share of its width. The lowest priority gives way first.
+    /// In the upper row, with a share of it.
     Code { share: u16, priority: u8 },
-    /// In the lower row, with a width for that of the screen. A narrow screen shows only one of
-    /// these: that with the focus, or else the first.
-    Results { width: fn(u16) -> Constraint },
+    /// In the lower row, with a width for that of the screen.
+    Results { width: fn(u16) -> Constraint, priority: u8 },
+}
+
+impl Placement {
+    pub fn priority(self) -> u8 {
+        let (Placement::Code { priority, .. } | Placement::Results { priority, .. }) = self;
+        priority
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -115,6 +134,7 @@ pub enum Reply {
     Done,
     /// That the selection follows its cursor.
     Lead,
+    Select(AccessId),
     Notice(String),
 }
 
@@ -128,6 +148,10 @@ pub struct Canvas<'a, 'f> {
     pub area: Rect,
     pub highlighter: &'a mut Highlighter,
     pub name: &'static str,
+    /// That which shows and hides it.
+    pub key: &'a str,
+    /// Whether it has a rule above it, and no box.
+    pub is_compact: bool,
     pub has_focus: bool,
     /// Whether it shows the last good build, and not the last save.
     pub is_stale: bool,
@@ -137,36 +161,49 @@ pub struct Canvas<'a, 'f> {
 }
 
 impl Canvas<'_, '_> {
+    fn block(&self) -> Block<'static> {
+        let has_neighbour = self.area.x > 0;
+        Block::new().borders(match (self.is_compact, has_neighbour) {
+            (false, _) => Borders::ALL,
+            (true, false) => Borders::TOP,
+            (true, true) => Borders::TOP | Borders::LEFT,
+        })
+    }
+
+    pub fn inside(&self) -> Rect {
+        self.block().inner(self.area)
+    }
+
     /// Draws the border, with `detail` after the name and `footnote` below. Returns the inside.
     pub fn border(&mut self, theme: &Theme, detail: &str, footnote: &str) -> Rect {
-        let (name, area, stale) =
-            (self.name, self.area, if self.is_stale { " (stale)" } else { "" });
+        let (name, width) = (self.name, usize::from(self.area.width));
         let (name_style, border, kind) = match self.has_focus {
             true => (theme.ui.focus, theme.ui.focus.not_bold(), BorderType::Thick),
             false => (theme.ui.text.bold(), theme.ui.border, BorderType::Rounded),
         };
-        let room = usize::from(area.width).saturating_sub(name.len() + stale.len() + 7);
+        let mut title = Line::from(vec![
+            Span::styled(format!(" {}", self.key), theme.ui.faint.not_bold()),
+            Span::styled(format!(" {name}"), name_style),
+            Span::styled(if self.is_stale { " (stale)" } else { "" }, theme.ui.fair),
+        ]);
+        let room = width.saturating_sub(title.width() + if self.is_compact { 5 } else { 6 });
         let detail = if detail.is_empty() {
             " ".to_owned()
         } else {
             format!(" · {} ", fitted(detail, room))
         };
-        let title = [
-            Span::styled(format!(" {name}"), name_style),
-            Span::styled(stale, theme.ui.fair),
-            Span::styled(detail, theme.ui.text),
-        ];
-        let mut block = Block::bordered()
-            .border_type(kind)
-            .border_style(border)
-            .title(Line::from(title.to_vec()));
-        if !footnote.is_empty() {
-            let footnote =
-                format!(" {} ", fitted(footnote, usize::from(area.width).saturating_sub(4)));
-            block = block.title_bottom(Line::styled(footnote, theme.ui.faint).right_aligned());
-        }
-        let inside = block.inner(area);
-        self.frame.render_widget(block, area);
-        inside
+        title.push_span(Span::styled(detail, theme.ui.text));
+        let footnote = Some(footnote).filter(|own| !own.is_empty()).map(|own| {
+            let text = format!(" {} ", fitted(own, width.saturating_sub(4)));
+            Line::styled(text, theme.ui.faint).right_aligned()
+        });
+        let block = self.block().border_type(kind).border_style(border);
+        let block = match footnote {
+            Some(own) if !self.is_compact => block.title_bottom(own),
+            Some(own) if title.width() + own.width() + 2 < width => block.title(own),
+            _ => block,
+        };
+        self.frame.render_widget(block.title(title), self.area);
+        self.inside()
     }
 }
