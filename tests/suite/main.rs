@@ -55,5 +55,6 @@ mod time;
 mod tool_output;
 mod triage;
 mod triton;
+mod tutorial;
 mod watching;
 mod worth;
