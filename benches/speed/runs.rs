@@ -59,13 +59,12 @@ pub struct Run {
     pub seconds: f64,
     /// Of the whole family.
     pub peak_kib: u64,
-    pub output: String,
 }
 
 pub fn measured(command: &mut Command) -> anyhow::Result<Run> {
-    let (printed, start) = (tempfile::NamedTempFile::new()?, Instant::now());
+    let start = Instant::now();
     let (mut child, mut peak_kib) =
-        (command.stdout(printed.reopen()?).stderr(Stdio::null()).spawn()?, 0);
+        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, 0);
     while child.try_wait()?.is_none() {
         peak_kib = family(child.id())
             .into_iter()
@@ -75,9 +74,5 @@ pub fn measured(command: &mut Command) -> anyhow::Result<Run> {
         std::thread::sleep(Duration::from_millis(2));
     }
     ensure!(child.wait()?.success(), "{command:?} failed");
-    Ok(Run {
-        seconds: start.elapsed().as_secs_f64(),
-        peak_kib,
-        output: std::fs::read_to_string(printed)?,
-    })
+    Ok(Run { seconds: start.elapsed().as_secs_f64(), peak_kib })
 }

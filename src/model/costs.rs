@@ -266,6 +266,12 @@ impl Costs {
         self.by_unit.iter().map(describe).collect()
     }
 
+    /// The first warning. Without one, a note only if it says that silence is not to be trusted.
+    pub fn top_finding(&self) -> Option<usize> {
+        let warning = self.findings.iter().position(|own| !own.is_note);
+        warning.or(self.findings.iter().position(|own| own.rule == super::NOT_ANALYSED))
+    }
+
     pub fn waste_of(&self, accesses: &[AccessId]) -> Load {
         BTreeSet::from_iter(accesses).into_iter().map(|&own| self.accesses[own].wasted).sum()
     }

@@ -52,6 +52,10 @@ impl Unit {
         }
     }
 
+    pub fn one(self) -> &'static str {
+        ["sector", "line", "wavefront", "pass", "scalar line"][self as usize]
+    }
+
     /// Whether it counts granules of global memory, which a warp may ask for more than once.
     pub fn has_footprint(self) -> bool {
         matches!(self, Unit::Sectors | Unit::Lines)

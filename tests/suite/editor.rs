@@ -35,6 +35,10 @@ struct Editor {
 
 impl Editor {
     fn open(file: &Path, capabilities: Value) -> Editor {
+        Editor::with_text(file, &std::fs::read_to_string(file).unwrap(), capabilities)
+    }
+
+    fn with_text(file: &Path, text: &str, capabilities: Value) -> Editor {
         let mut command = Command::new(BINARY);
         command.envs(environment(false)).args(["lsp", LLVM_22, CLANG_22]);
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -51,7 +55,6 @@ impl Editor {
         editor.server_capabilities =
             editor.ask("initialize", json!({"capabilities": capabilities}))["capabilities"].take();
         editor.tell("initialized", json!({}));
-        let text = std::fs::read_to_string(file).unwrap();
         let document = json!({"uri": editor.uri, "languageId": "cuda", "version": 1, "text": text});
         editor.tell("textDocument/didOpen", json!({"textDocument": document}));
         editor
@@ -176,7 +179,7 @@ fn a_finding_is_shown_explained_and_patched_away() {
         let conflict = editor.conflict();
         assert_eq!((&conflict["severity"], &conflict["source"]), (&2.into(), &"ptxwatch".into()));
         let hints = editor.hints();
-        assert_eq!(hints[0], (4, "4 sectors · 1 wavefronts".to_owned()));
+        assert_eq!(hints[0], (4, "4 sectors · 1 wavefront".to_owned()));
         assert_eq!(hints[1], (6, "4 sectors · 32 wavefronts, 32× ideal".to_owned()));
 
         let lens = editor.about("codeLens", json!({}))[0].take();
@@ -202,7 +205,7 @@ fn a_finding_is_shown_explained_and_patched_away() {
         editor.type_in(&patched);
         save_by_rename(&file, &patched);
         editor.diagnostics_until(has_no_warning);
-        assert_eq!(editor.hints()[1], (6, "4 sectors · 1 wavefronts".to_owned()));
+        assert_eq!(editor.hints()[1], (6, "4 sectors · 1 wavefront".to_owned()));
         editor.quit();
     }
 }
@@ -275,4 +278,33 @@ fn a_script_is_never_run() {
     editor.quit();
     assert!(!scratch.path("ran").exists());
     assert!(refusal(Command::new(BINARY).args(["lsp", "--run"])).contains("never runs a script"));
+}
+
+#[test]
+fn a_summary_that_is_asked_for_after_an_edit_is_that_of_the_next_save() {
+    let scratch = Scratch::new();
+    let file = scratch.file("column.cu", COLUMN);
+    let mut editor =
+        Editor::open(&file, json!({"workspace": {"codeLens": {"refreshSupport": true}}}));
+    editor.conflict();
+    let padded = COLUMN.replace("[32][32]", "[32][33]");
+    editor.type_in(&padded);
+    let params = json!({"textDocument": {"uri": editor.uri}});
+    editor.send(Request::new(99.into(), "textDocument/codeLens".to_owned(), params));
+    assert!(!editor.hints().is_empty());
+    save_by_rename(&file, &padded);
+    let lenses = std::iter::repeat_with(|| editor.hear()).flatten().next().unwrap();
+    assert!(lenses["result"][0]["command"]["title"].as_str().unwrap().ends_with("no warning"));
+}
+
+#[test]
+fn a_file_in_latin_1_gets_its_patch() {
+    let text = COLUMN.replace('😀', "");
+    let scratch = Scratch::new();
+    let file = scratch.file("column.cu", Vec::from_iter(text.chars().map(|own| own as u8)));
+    let mut editor = Editor::with_text(&file, &text, json!({}));
+    editor.conflict();
+    let action = editor.actions(CONFLICT_LINE)[0].take();
+    let patched = edited(&text, &action["edit"]["changes"][&editor.uri]);
+    assert!(patched != text && patched.contains('é'), "{action}");
 }

@@ -391,11 +391,12 @@ fn findings_show_in_the_gutter_and_in_a_list_that_jumps() {
     });
     assert!(screen.contains("32/4!"), "{screen}");
     terminal.press("G");
-    terminal.wait_until("another row", |screen| !screen.contains("▶   6  ld.global.b32  A"));
+    let load = regex::Regex::new(r"▶! +6 +A\[").unwrap();
+    terminal.wait_until("another row", |screen| !load.is_match(screen));
     terminal.press("f");
     terminal.wait_for("enter goes there");
     terminal.press("\r");
     terminal.wait_until("the load", |screen| {
-        screen.contains("▶   6  ld.global.b32  A") && !screen.contains("enter goes there")
+        load.is_match(screen) && !screen.contains("enter goes there")
     });
 }

@@ -218,3 +218,21 @@ fn a_long_first_build_shows_the_source_the_stage_and_the_time() {
     terminal.press("q");
     terminal.expect_clean_exit();
 }
+
+#[test]
+fn after_a_save_enter_shows_the_verdicts_patch_and_e_opens_its_line() {
+    let scratch = Scratch::new();
+    let (conflicted, log) = (sample("transpose.cu").replace("32 + PAD", "32"), scratch.path("log"));
+    let file = scratch.file("k.cu", conflicted.replace("[32][32]", "[32][33]"));
+    let editor = scratch.program("vi", &format!("echo \"$@\" > {}", log.display()));
+    let mut terminal = Terminal::with(&file, (100, 30), &[], |own| own.env("VISUAL", &editor));
+    terminal.wait_for("✓ no warning");
+    crate::watching::save_by_rename(&file, &conflicted);
+    terminal.wait_until("the conflict, selected", |screen| {
+        screen.contains("enter patch") && screen.contains("clash in bank 0")
+    });
+    terminal.press("n\r");
+    terminal.wait_for("+    __shared__ float tile[32][");
+    terminal.press("e");
+    eventually(|| std::fs::read_to_string(&log).is_ok_and(|own| own.starts_with("+8 ")));
+}

@@ -8,6 +8,7 @@ fn each_step_gives_the_verdict_that_the_tutorial_prints() {
     let blocks = page.split("```").skip(1).step_by(2).map(|own| own.split_once('\n').unwrap());
     let (scratch, mut verdicts) = (Scratch::new(), 0);
     let file = scratch.path("gemm.cu");
+    let first = regex::Regex::new(r"gemm.cu:(\d+):\d+: warning: (\S+)").unwrap();
     for (language, block) in blocks {
         match language {
             "cpp" => drop(scratch.file("gemm.cu", block)),
@@ -23,8 +24,8 @@ fn each_step_gives_the_verdict_that_the_tutorial_prints() {
                 let report = text(&mut ptxwatch("report", &file, &[SASS]));
                 let (floor, finding) = block.trim().split_once('\n').unwrap();
                 assert!(report.contains(floor), "{floor}: {report}");
-                let first = regex::Regex::new(r"gemm.cu:(\d+):\d+: warning: (\S+)").unwrap();
-                let found = first.captures(&report).map(|own| format!("! {} at line {}", &own[2], &own[1]));
+                let found =
+                    first.captures(&report).map(|own| format!("! {} at line {}", &own[2], &own[1]));
                 assert_eq!(found.as_deref().unwrap_or("✓ no warning"), finding);
                 verdicts += 1;
             }

@@ -202,17 +202,19 @@ fn settle(mut found: Vec<Finding>, costs: &Costs) -> Vec<Finding> {
         let names =
             names.map(|own| format!("`{own}`")).filter(|own| !finding.message.contains(own));
         let others = BTreeSet::from_iter(names.filter(|_| names_buffers));
-        if !others.is_empty() {
-            finding.message += &format!(" So it is with {}.", listed(others));
-        }
-        finding.message += &match (lines.first(), lines.last(), lines.len()) {
-            (Some(only), _, 1) => format!(" It is the same at line {only}."),
-            (.., 2..=4) => format!(" It is the same at lines {}.", listed(&lines)),
+        let places = match (lines.first(), lines.last(), lines.len()) {
+            (Some(only), _, 1) => format!(" at line {only}"),
+            (.., 2..=4) => format!(" at lines {}", listed(&lines)),
             (Some(first), Some(last), count) => {
-                format!(" It is the same at {count} more lines, from {first} to {last}.")
+                format!(" at {count} more lines, from {first} to {last}")
             }
             _ => String::new(),
         };
+        let buffers =
+            if others.is_empty() { String::new() } else { format!(" with {}", listed(others)) };
+        if !(buffers.is_empty() && places.is_empty()) {
+            finding.message += &format!(" It is the same{buffers}{places}.");
+        }
         finding
     };
     kept.into_iter().map(with_lines).collect()

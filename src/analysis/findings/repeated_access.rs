@@ -55,15 +55,17 @@ fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<F
     if repeats.count() < MANY_TIMES || steps.any(|step| matches!(step.op, Op::Barrier)) {
         return None;
     }
-    let (cost, distinct) = (evidence.costs.per_warp(total.cost), total.footprint?);
+    let (cost, distinct) = (evidence.costs.per_warp(total.cost), total.footprint);
+    let of_them = distinct.map_or(String::new(), |own| format!(", for {own} distinct ones"));
     let message = format!(
         "The loop stores to the same place in {} again and again: \
-         {cost} {} a {}, for {distinct} distinct ones.",
+         {cost} {} a {}{of_them}.",
         target(access),
         access.unit,
         evidence.costs.warp()
     );
-    let excess = total.cost.low - distinct.high * evidence.costs.warps_total as f64;
+    let needed = distinct.map_or(access.cost.high, |own| own.high);
+    let excess = total.cost.low - needed * evidence.costs.warps_total as f64;
     let finding = evidence.finding(&RULE, &total.accesses, message, FIX);
     let is_note = only_passes_time(evidence, cycle, access);
     Some(Finding { is_note, excess, lead: Lead::Repeated, cause: Some(target(access)), ..finding })

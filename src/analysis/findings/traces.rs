@@ -7,7 +7,7 @@ use crate::analysis::measure::{self, Effort, buffer_of};
 use crate::lir::address::Buffer;
 use crate::lir::{Program, lanes_of};
 use crate::model::{Mask, Space};
-use crate::sim::{Engine, Launch};
+use crate::sim::{Engine, Launch, Request};
 
 const MOST_ITERATIONS: usize = 16;
 const MOST_AT_A_SITE: usize = 64;
@@ -59,58 +59,68 @@ impl Traces {
         let mut steps_left: u64 = if effort <= Effort::Quick { 50_000 } else { 1_000_000 };
         let (mut engine, most_steps) = (Engine::new(program, launch), steps_left / 4);
         for warp in warps {
-            let outcome = engine.run(warp, most_steps, |request| {
-                let site = &program.sites[request.site];
-                let lanes = request.lanes.may & cost::addressing_lanes(site);
-                let buffer = buffer_of(program, request);
-                if let Some(buffer) = buffer {
-                    traces.buffers.entry(request.site).or_insert(buffer);
-                }
-                let is_known = request.unknown & lanes == 0;
-
-                if !site.has_lanes()
-                    || lanes == 0
-                    || request.is_extra
-                    || !(is_known || request.uniform_base & lanes == lanes)
-                {
-                    return;
-                }
-                let is_off = |&lane: &usize| {
-                    is_known && !request.addresses[lane].is_multiple_of(site.bytes.into())
+            let outcome = engine.run(warp, most_steps, |own| traces.add(program, warp, own));
+            // What comes after a long loop is reached by skipping that, which would leave gaps
+            // among the first iterations of the rest.
+            if outcome.is_cut_short && effort > Effort::Quick {
+                let is_seen = Vec::from_iter(
+                    traces.samples.iter().map(|own| own.last().is_some_and(|own| own.warp == warp)),
+                );
+                let add = |own: &Request<'_>| {
+                    if !is_seen[own.site] {
+                        traces.add(program, warp, own);
+                    }
                 };
-                if let Some(lane) = lanes_of(lanes & request.lanes.sure).find(is_off) {
-                    traces.misaligned.entry(request.site).or_insert((
-                        warp,
-                        lane,
-                        request.addresses[lane],
-                    ));
-                }
-                let samples = &mut traces.samples[request.site];
-                if samples.len() < MOST_AT_A_SITE
-                    && samples.iter().rev().take_while(|sample| sample.warp == warp).count()
-                        < MOST_ITERATIONS
-                {
-                    let cost = cost::of(site, request);
-                    let excess = cost.low.saturating_sub(cost.ideal);
-                    let sample = |addresses: Vec<u64>| Sample {
-                        warp,
-                        space: request.space,
-                        buffer,
-                        lanes,
-                        is_sure: request.lanes.sure & lanes == lanes,
-                        addresses,
-                        is_known,
-                        excess,
-                    };
-                    samples.extend(site.parts(request.addresses).into_iter().map(sample));
-                }
-            });
+                engine.run_skipping(warp, most_steps / 4, add, |_, _| {});
+            }
             steps_left = steps_left.saturating_sub(outcome.steps);
             if steps_left == 0 {
                 break;
             }
         }
         traces
+    }
+
+    fn add(&mut self, program: &Program, warp: u64, request: &Request<'_>) {
+        let site = &program.sites[request.site];
+        let lanes = request.lanes.may & cost::addressing_lanes(site);
+        let buffer = buffer_of(program, request);
+        if let Some(buffer) = buffer {
+            self.buffers.entry(request.site).or_insert(buffer);
+        }
+        let is_known = request.unknown & lanes == 0;
+
+        if !site.has_lanes()
+            || lanes == 0
+            || request.is_extra
+            || !(is_known || request.uniform_base & lanes == lanes)
+        {
+            return;
+        }
+        let is_off =
+            |&lane: &usize| is_known && !request.addresses[lane].is_multiple_of(site.bytes.into());
+        if let Some(lane) = lanes_of(lanes & request.lanes.sure).find(is_off) {
+            self.misaligned.entry(request.site).or_insert((warp, lane, request.addresses[lane]));
+        }
+        let samples = &mut self.samples[request.site];
+        if samples.len() < MOST_AT_A_SITE
+            && samples.iter().rev().take_while(|sample| sample.warp == warp).count()
+                < MOST_ITERATIONS
+        {
+            let cost = cost::of(site, request);
+            let excess = cost.low.saturating_sub(cost.ideal);
+            let sample = |addresses: Vec<u64>| Sample {
+                warp,
+                space: request.space,
+                buffer,
+                lanes,
+                is_sure: request.lanes.sure & lanes == lanes,
+                addresses,
+                is_known,
+                excess,
+            };
+            samples.extend(site.parts(request.addresses).into_iter().map(sample));
+        }
     }
 }
 

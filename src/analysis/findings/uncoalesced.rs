@@ -177,7 +177,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ if let Some(other) = crosswise(evidence, total) => format!(
                 "The {} of {} runs along the rows, so swapping x and y would only move the cost. \
                  Go through a tile in {shared}: fill it along the rows of the source, wait at {}, \
-                 and empty it along the rows of the target. Make its rows one element longer.",
+                 and empty it along the rows of the target. For a transpose, with a square \
+                 block's corner at (top, left) and a thread at (y, x) in it, that is \
+                 `tile[y][x] = in[top + y][left + x]`, and then \
+                 `out[left + y][top + x] = tile[x][y]`. Make the tile's rows one element longer.",
                 other.direction,
                 target(other),
                 evidence.says(Term::Barrier)

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 pub use footprint::{Footprints, Stream};
+pub use repeats::with_repeat;
 pub use sample::choose as choose_warps;
 pub use tally::{Margin, Tally, Uncertainty, buffer_of};
 
@@ -82,7 +83,7 @@ impl Measurement {
         engine: &mut Engine<'_>,
         warp: u64,
         weight: f64,
-        most_steps: u64,
+        (most_steps, may_skip): (u64, bool),
     ) -> (Profile, u64) {
         let tallies = RefCell::new(&mut self.tallies);
         let count = |request: &Request<'_>, times: u64| {
@@ -90,12 +91,15 @@ impl Measurement {
             tally::record(own, program, request, (warp, weight), times);
         };
         let Outcome { steps, instructions, is_cut_short, has_skipped, open_loops, tables, work } =
-            engine.run_skipping(
-                warp,
-                most_steps,
-                |request| count(request, 1),
-                |request, repeats| repeats::each_kind(request, repeats, count),
-            );
+            match may_skip {
+                true => engine.run_skipping(
+                    warp,
+                    most_steps,
+                    |request| count(request, 1),
+                    |request, repeats| repeats::each_kind(request, repeats, count),
+                ),
+                false => engine.run(warp, most_steps, |request| count(request, 1)),
+            };
         for (index, line) in open_loops {
             let blocks = &program.blocks[program.loops[index].header..program.loops[index].latch];
             for step in blocks.iter().flat_map(|block| &block.steps) {
@@ -159,6 +163,28 @@ pub fn measure(
             };
         }
     };
+    let sampled =
+        |may_skip: bool| sample(program, launch, effort, (budget, warp_steps, may_skip), watch);
+    let (measurement, has_run_out) = sampled(true);
+    // A sample is planned by its first warps. If only those could be skipped, it was too large.
+    if effort == Effort::Sampled
+        && has_run_out
+        && measurement.has_skipped
+        && measurement.is_cut_short
+    {
+        return Some(sampled(false).0).filter(|own| !own.is_cut_short).unwrap_or(measurement);
+    }
+    measurement
+}
+
+/// Also returns whether it used up its reserve.
+fn sample(
+    program: &Program,
+    launch: &Launch,
+    effort: Effort,
+    (budget, warp_steps, may_skip): (Budget, u64, bool),
+    watch: Watch<'_>,
+) -> (Measurement, bool) {
     let (mut engine, mut measurement) = (Engine::new(program, launch), Measurement::new(program));
     // The first warps may be far shorter than the rest. Those get a reserve, and are cut short
     // after it.
@@ -169,7 +195,7 @@ pub fn measure(
         }
         let most_steps = reserve.max(2 * first_steps.unwrap_or(0)).min(warp_steps);
         let (profile, steps) =
-            measurement.add_warp(program, &mut engine, warp, weight as f64, most_steps);
+            measurement.add_warp(program, &mut engine, warp, weight as f64, (most_steps, may_skip));
         reserve = reserve.saturating_sub(steps);
         first_steps.get_or_insert(steps);
         (profile, steps)
@@ -187,7 +213,7 @@ pub fn measure(
             tally.margin = Margin { requests, cost };
         }
     }
-    measurement
+    (measurement, reserve == 0)
 }
 
 fn all_warps(program: &Program, launch: &Launch, watch: Watch<'_>) -> Measurement {
@@ -202,7 +228,7 @@ fn all_warps(program: &Program, launch: &Launch, watch: Watch<'_>) -> Measuremen
             (Measurement::new(program), Engine::new(program, launch));
         let warps = (index * share..total).take(share as usize);
         for warp in warps.take_while(|_| !watch.cancel.is_set()) {
-            measurement.add_warp(program, &mut engine, warp, 1.0, WARP_STEPS_TO_THE_END);
+            measurement.add_warp(program, &mut engine, warp, 1.0, (WARP_STEPS_TO_THE_END, true));
         }
         (watch.progress)(measurement.warps_run);
         measurement

@@ -21,16 +21,26 @@ pub fn each_kind(
     let period = period_of(request.space);
     let kinds = period >> (slopes[0] | slopes[1] | period).trailing_zeros();
     for nth in (1..=times).rev().take(kinds as usize) {
-        let moved = |lanes: &[u64], slope: u64| {
-            let mut all = [0; MOST_LANES];
-            let by = slope.wrapping_mul(nth);
-            all.iter_mut().zip(lanes).for_each(|(new, old)| *new = old.wrapping_add(by));
-            all
-        };
-        let width = request.addresses.len();
-        let addresses = &moved(request.addresses, slopes[0])[..width];
-        let extents = request.extents.map(|own| moved(own, slopes[1]));
-        let extents = extents.as_ref().map(|own| &own[..width]);
-        count(&Request { addresses, extents, ..*request }, nth.div_ceil(kinds));
+        with_repeat(request, repeats, nth, |own| count(own, nth.div_ceil(kinds)));
     }
+}
+
+/// Shows `observe` the `nth` repeat, counted from 1.
+pub fn with_repeat(
+    request: &Request<'_>,
+    Repeats { slopes, .. }: Repeats,
+    nth: u64,
+    observe: impl FnOnce(&Request<'_>),
+) {
+    let moved = |lanes: &[u64], slope: u64| {
+        let mut all = [0; MOST_LANES];
+        let by = slope.wrapping_mul(nth);
+        all.iter_mut().zip(lanes).for_each(|(new, old)| *new = old.wrapping_add(by));
+        all
+    };
+    let width = request.addresses.len();
+    let addresses = &moved(request.addresses, slopes[0])[..width];
+    let extents = request.extents.map(|own| moved(own, slopes[1]));
+    let extents = extents.as_ref().map(|own| &own[..width]);
+    observe(&Request { addresses, extents, ..*request });
 }

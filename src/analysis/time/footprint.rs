@@ -4,15 +4,16 @@
 //! its bytes, none, or all but a halo. No buffer holds more than lies between the lowest and the
 //! highest address that the sample saw in it, or than blocks drawn at random show by their repeats.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::analysis::cost::sectors::{self, SECTOR};
-use crate::analysis::measure::{Effort, Measurement, Tally, buffer_of};
+use crate::analysis::measure::{Effort, Measurement, Tally, buffer_of, with_repeat};
 use crate::lir::address::Buffer;
 use crate::lir::{Program, Shape};
 use crate::model::{Direction, Space};
-use crate::sim::{Engine, Launch};
+use crate::sim::{Engine, Launch, Repeats, Request};
 
 /// Of one block, which keeps all of them within some tens of megabytes.
 const MOST_SECTORS: usize = 1 << 18;
@@ -23,6 +24,9 @@ const DRAWS: [u64; 2] = [32, 1024];
 const FOR_DRAWS: u64 = 600_000;
 /// In steps.
 pub const LONGEST_WARP: u64 = 250_000;
+
+/// Of the repeats of a request that moves. The rest are taken to add as much each.
+const MOST_REPEATS: u64 = 1024;
 
 /// A buffer, and whether this is what is written to it.
 pub type Key = (Buffer, bool);
@@ -54,6 +58,10 @@ struct Runner<'a> {
     launch: &'a Launch,
     engine: Engine<'a>,
     most_steps: u64,
+    /// Only for a block that is too long to run, since few of the repeats are looked at.
+    may_skip: bool,
+    /// Of the last block.
+    is_cut_short: bool,
 }
 
 fn settle(sectors: &mut Vec<u64>) {
@@ -67,8 +75,10 @@ impl Runner<'_> {
         let first = ((z * grid[1] + y) * grid[0] + x) * warps;
         let (program, mut block, mut steps) = (self.program, Block::new(), 0);
         let mut room = MOST_SECTORS;
+        let most_steps = self.most_steps / warps;
+        self.is_cut_short = false;
         for warp in first..first + warps {
-            let outcome = self.engine.run(warp, self.most_steps / warps, |request| {
+            let touch = RefCell::new(|request: &Request<'_>, times: u64| {
                 let is_known = request.unknown == 0 && request.lanes.sure != 0 && !request.is_extra;
                 let found = key(program, request.site, request.space, buffer_of(program, request));
                 let Some(key) = found.filter(|_| is_known && room > 0) else { return };
@@ -79,12 +89,13 @@ impl Runner<'_> {
                 } else {
                     request.lanes.sure
                 };
-                own.traffic += f64::from(sectors::count(
-                    request.addresses,
-                    lanes,
-                    bytes,
-                    request.hardware.granule,
-                ));
+                own.traffic += times as f64
+                    * f64::from(sectors::count(
+                        request.addresses,
+                        lanes,
+                        bytes,
+                        request.hardware.granule,
+                    ));
                 for sector in sectors::global(request.addresses, lanes, bytes, SECTOR) {
                     if own.sectors.last() != Some(&sector) {
                         if own.sectors.len() == own.sectors.capacity() && own.sectors.len() >= 1024
@@ -97,7 +108,22 @@ impl Runner<'_> {
                     }
                 }
             });
-            steps += outcome.steps + program.registers as u64;
+            let once = |request: &Request<'_>| touch.borrow_mut()(request, 1);
+            let mut looked_at = 0;
+            let repeated = |request: &Request<'_>, repeats: Repeats| {
+                if repeats.slopes[0] == 0 {
+                    return touch.borrow_mut()(request, repeats.times);
+                }
+                let count = repeats.times.min(MOST_REPEATS).min(most_steps / 4 - looked_at);
+                (1..=count).for_each(|nth| with_repeat(request, repeats, nth, once));
+                looked_at += count;
+            };
+            let outcome = match self.may_skip {
+                true => self.engine.run_skipping(warp, most_steps, once, repeated),
+                false => self.engine.run(warp, most_steps, once),
+            };
+            self.is_cut_short |= outcome.is_cut_short;
+            steps += outcome.steps + looked_at + program.registers as u64;
         }
         block.values_mut().for_each(|own| settle(&mut own.sectors));
         (block, steps)
@@ -171,8 +197,9 @@ pub fn of(
         return BTreeMap::new();
     }
     let budget = if effort == Effort::Quick { 20_000 } else { 2_000_000 };
+    let (engine, most_steps) = (Engine::new(program, launch), budget / 4);
     let mut runner =
-        Runner { program, launch, engine: Engine::new(program, launch), most_steps: budget / 4 };
+        Runner { program, launch, engine, most_steps, may_skip: false, is_cut_short: false };
     let grid = launch.grid.map(u64::from);
     let traffic = |block: &Block| block.values().map(|own| own.traffic).sum::<f64>();
     // The first block may be at an edge, and the middle one past a guard.
@@ -185,6 +212,10 @@ pub fn of(
     let is_long = steps >= runner.most_steps / launch.warps_per_block();
     if effort > Effort::Quick && is_long && sums.keys().any(|key| !base.contains_key(key)) {
         runner.most_steps = runner.most_steps.max(LONGEST_WARP * launch.warps_per_block());
+        (place, (base, steps)) = busiest(&mut runner);
+    }
+    if effort > Effort::Quick && runner.is_cut_short && measured.has_skipped {
+        runner.may_skip = true;
         (place, (base, steps)) = busiest(&mut runner);
     }
     let sides = Vec::from_iter((0..3).filter(|&axis| grid[axis] > 1));

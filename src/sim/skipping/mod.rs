@@ -40,13 +40,23 @@ struct Look<const N: usize> {
     work: [u64; PIPES],
 }
 
+#[derive(Clone, Copy, Default)]
+struct Plan {
+    /// The iterations to let pass before a look.
+    wait: u64,
+    /// An index into [`PERIODS`].
+    period: usize,
+}
+
 /// What has been learnt of a loop lasts from warp to warp, so that one which is short or does not
 /// repeat is soon left alone.
 #[derive(Default)]
 struct Attempts<const N: usize> {
-    /// The iterations to let pass before a first look.
-    wait: u64,
-    period: usize,
+    /// How each run of the loop is begun.
+    opening: Plan,
+    plan: Plan,
+    /// Whether this run has had a skip. What fails after one is its tail, which tells nothing.
+    has_paid: bool,
     /// The iteration of the next look, and the look before that.
     due: u64,
     first: Option<Look<N>>,
@@ -88,16 +98,32 @@ impl<const N: usize> Skipper<N> {
     fn give_up(&mut self) {
         if let Some(Trial { cycle, start, .. }) = self.trial.take() {
             let own = &mut self.loops[cycle];
-            own.period = (own.period + 1) % PERIODS.len();
+            own.plan.period = (own.plan.period + 1) % PERIODS.len();
             own.put_off(start.iteration);
         }
     }
 }
 
 impl<const N: usize> Attempts<N> {
+    fn begin(&mut self) {
+        // Later runs may repeat where earlier ones did not.
+        self.opening.wait -= self.opening.wait / 16;
+        (self.plan, self.has_paid) = (self.opening, false);
+        (self.due, self.first) = (self.plan.wait, None);
+    }
+
     fn put_off(&mut self, iteration: u64) {
-        self.wait = self.wait.saturating_mul(2).saturating_add(1);
-        self.due = iteration.saturating_add(self.wait);
+        self.plan.wait = self.plan.wait.saturating_mul(2).saturating_add(1);
+        self.due = iteration.saturating_add(self.plan.wait);
+        if !self.has_paid {
+            self.opening = self.plan;
+        }
+    }
+
+    fn note_skip(&mut self, iteration: u64) {
+        (self.plan.wait, self.has_paid) = (0, true);
+        // What is left is mostly the last iteration or two.
+        (self.opening, self.due) = (self.plan, iteration + 3);
     }
 }
 
@@ -121,8 +147,7 @@ impl<const N: usize> Skipping<'_, N> {
     pub fn enter(&mut self, block: BlockId, lanes: Presence, engine: &mut Engine<'_, N>) -> bool {
         let top = engine.flow.iteration_at(block);
         if let Some((cycle, 0)) = top {
-            let own = &mut self.skipper.loops[cycle];
-            (own.due, own.first) = (own.wait, None);
+            self.skipper.loops[cycle].begin();
         }
         if self.skipper.trial.is_some() {
             self.go_on(block, top, lanes, engine);
@@ -165,9 +190,9 @@ impl<const N: usize> Skipping<'_, N> {
             instructions: outcome.instructions,
             work: outcome.work,
         };
-        let is_in_step = |first: &Look<N>| first.iteration + PERIODS[own.period] == iteration;
+        let is_in_step = |first: &Look<N>| first.iteration + PERIODS[own.plan.period] == iteration;
         let Some(before) = own.first.take().filter(is_in_step) else {
-            (own.due, own.first) = (iteration + PERIODS[own.period], Some(start));
+            (own.due, own.first) = (iteration + PERIODS[own.plan.period], Some(start));
             return;
         };
         probe.start(engine.program.registers);
@@ -233,8 +258,7 @@ impl<const N: usize> Skipping<'_, N> {
 
         let own = &mut loops[*cycle];
         match times > 2 * PROBE_COST {
-            // What is left is mostly the last iteration or two.
-            true => own.due = iteration + 3,
+            true => own.note_skip(iteration),
             false => own.put_off(iteration),
         }
         *trial = None;

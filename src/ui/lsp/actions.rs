@@ -37,8 +37,10 @@ fn of_file(file: &Path, patch: &Patch, open: Option<&Buffer>, main: &Buffer) -> 
     let buffer = open.unwrap_or(&saved);
     let new = lines_of(&text::decode(&applied(&old, file, &patch.edits)?));
     let document = json!({"uri": buffer.uri, "version": open.map(|own| own.version)});
-    (buffer.lines == saved.lines)
-        .then(|| json!({"textDocument": document, "edits": edits(buffer, &new)}))
+    let edits = edits(buffer, &new);
+    let loses_letters = edits.iter().any(|own| own.new_text.contains(char::REPLACEMENT_CHARACTER));
+    (buffer.holds(&text::decode(&old)) && !loses_letters)
+        .then(|| json!({"textDocument": document, "edits": edits}))
 }
 
 fn workspace_edit(

@@ -57,9 +57,14 @@ pub fn lines_of(text: &str) -> Vec<String> {
     text.lines().map(str::to_owned).collect()
 }
 
+/// The editor may have read the file in another encoding than we have.
+fn ascii_of(lines: &[String]) -> Vec<String> {
+    lines.iter().map(|line| line.replace(|c: char| !c.is_ascii(), "")).collect()
+}
+
 pub fn differences(old: &[String], new: &[String]) -> Vec<DiffOp> {
-    let deadline = Instant::now() + LONGEST_DIFF;
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
+    let (old, new, deadline) = (ascii_of(old), ascii_of(new), Instant::now() + LONGEST_DIFF);
+    similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
 }
 
 pub struct Buffer {
@@ -96,6 +101,10 @@ impl Buffer {
 
     pub fn range(&self, line: u32, bytes: Range<usize>) -> lsp_types::Range {
         lsp_types::Range::new(self.position(line, bytes.start), self.position(line, bytes.end))
+    }
+
+    pub fn holds(&self, saved: &str) -> bool {
+        ascii_of(&self.lines) == ascii_of(&lines_of(saved))
     }
 
     /// For each line of `saved`, where it is now, unless it has been changed.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::buffer::Buffer;
 use crate::base::diagnostic::{Diagnostic, Level, Span};
+use crate::base::text;
 use crate::frontend::{Kind, Language};
 use crate::model::{
     Access, Build, Change, Costs, Detail, Inspection, Kernel, Options, Pipeline, Query, Request,
@@ -39,6 +40,8 @@ pub struct Document {
     pub errors: Vec<Diagnostic>,
     pub published: Vec<lsp_types::Diagnostic>,
     pub used_at: u64,
+    /// Whether the buffer has changes that no build has been started for.
+    pub is_edited: bool,
     watch: Option<Watch>,
 }
 
@@ -133,7 +136,16 @@ impl Watch {
 impl Document {
     pub fn new(path: PathBuf, buffer: Buffer) -> Document {
         let (kernels, errors, published) = Default::default();
-        Document { path, buffer, kernels, errors, published, used_at: 0, watch: None }
+        Document {
+            path,
+            buffer,
+            kernels,
+            errors,
+            published,
+            used_at: 0,
+            is_edited: false,
+            watch: None,
+        }
     }
 
     /// A client may send every C++ and Python file that it opens. A header or a `.cpp` file is
@@ -192,6 +204,7 @@ impl Document {
             let places = places(&kernels[0].build, &buffer);
             kernels.iter_mut().for_each(|own| own.places = places.clone());
         }
+        self.is_edited = !text::read(&self.path).is_ok_and(|saved| buffer.holds(&saved));
         self.buffer = buffer;
     }
 
@@ -200,6 +213,7 @@ impl Document {
         let Some(watch) = &mut self.watch else { return false };
         let settled =
             if let Change::Settled { kernel, .. } = update.change { Some(kernel) } else { None };
+        self.is_edited &= !matches!(update.change, Change::Started);
         watch.inspection.apply(update);
         let next = watch.unsettled().map(|own| own.symbol.clone());
         if let Some(symbol) = next.filter(|own| Some(own) != watch.focus.as_ref()) {

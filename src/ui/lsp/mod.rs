@@ -15,7 +15,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use anyhow::{Context, bail};
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{self as told, Notification as _};
 use lsp_types::request::{self as asked, Request as _};
 use lsp_types::{
@@ -57,8 +57,11 @@ struct Server {
     documents: HashMap<PathBuf, Document>,
     /// Counts sessions and our own requests.
     serial: u64,
-    /// Requests for hints from a client that would not ask again, held until the hints are there.
+    /// Requests from a client that might not ask again, held until their answers are there.
     held: Vec<Request>,
+    /// Neovim may draw between a refresh and its answer, and then keeps the old hints. So one that
+    /// has been answered is followed by another.
+    owes_refresh: bool,
 }
 
 impl Client {
@@ -100,7 +103,16 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
         on_message.send(Event::Hangup)
     });
     let (documents, held) = (HashMap::new(), Vec::new());
-    let mut server = Server { connection, events, client, options, documents, serial: 0, held };
+    let mut server = Server {
+        connection,
+        events,
+        client,
+        options,
+        documents,
+        serial: 0,
+        held,
+        owes_refresh: false,
+    };
     for event in inbox {
         match event {
             Event::Message(Message::Request(request)) => server.answer(request),
@@ -125,6 +137,8 @@ impl Server {
             told::DidOpenTextDocument::METHOD => from_value(params).map(|own| self.open(own)),
             told::DidChangeTextDocument::METHOD => from_value(params).map(|own| self.change(own)),
             told::DidCloseTextDocument::METHOD => from_value(params).map(|own| self.close(&own)),
+            told::Cancel::METHOD => from_value(params["id"].clone())
+                .map(|id: RequestId| self.withdraw(ErrorCode::RequestCanceled, |own| own.id == id)),
             _ => Ok(()),
         };
         if let Err(cause) = heard {
@@ -182,17 +196,33 @@ impl Server {
         if document.take(update) {
             let path = path.clone();
             self.publish(&path);
-            for (is_taken, method) in [
-                (self.client.refreshes_hints, asked::InlayHintRefreshRequest::METHOD),
-                (self.client.refreshes_lenses, asked::CodeLensRefresh::METHOD),
-            ] {
-                self.serial += 1;
-                if is_taken {
-                    self.send(Request::new(self.serial.to_string().into(), method.to_owned(), ()));
-                }
-            }
+            self.owes_refresh = self.client.refreshes_hints;
+            self.refresh(self.client.refreshes_hints, asked::InlayHintRefreshRequest::METHOD);
+            self.refresh(self.client.refreshes_lenses, asked::CodeLensRefresh::METHOD);
         }
         self.release();
+    }
+
+    fn refresh(&mut self, is_wanted: bool, method: &str) {
+        self.serial += 1;
+        if is_wanted {
+            self.send(Request::new(self.serial.to_string().into(), method.to_owned(), ()));
+        }
+    }
+
+    /// A request takes the place of an earlier one for the same.
+    fn hold(&mut self, request: Request) {
+        let is_same =
+            |own: &Request| (&own.method, &own.params) == (&request.method, &request.params);
+        self.withdraw(ErrorCode::ContentModified, is_same);
+        self.held.push(request);
+    }
+
+    fn withdraw(&mut self, code: ErrorCode, is_meant: impl Fn(&Request) -> bool) {
+        for request in Vec::from_iter(self.held.extract_if(.., |own| is_meant(own))) {
+            let why = "it is no longer wanted".to_owned();
+            self.send(Response::new_err(request.id, code as i32, why));
+        }
     }
 
     fn publish(&mut self, path: &Path) {
@@ -221,10 +251,13 @@ impl Server {
                 Ok(Value::Null)
             }
             asked::InlayHintRequest::METHOD if is_early && !client.refreshes_hints => {
-                return self.held.push(request);
+                return self.hold(request);
             }
-            asked::CodeLensRequest::METHOD if is_early && !client.refreshes_lenses => {
-                return self.held.push(request);
+            // Once a buffer has been edited, Neovim asks only after each edit.
+            asked::CodeLensRequest::METHOD
+                if is_early || document.is_some_and(|own| own.is_edited && own.is_awake()) =>
+            {
+                return self.hold(request);
             }
             asked::InlayHintRequest::METHOD => {
                 about(document, params, |own, asked: InlayHintParams| {
@@ -251,6 +284,10 @@ impl Server {
             Ok(result) => Response::new_ok(id, result),
             Err(cause) => Response::new_err(id, ErrorCode::InvalidParams as i32, cause.to_string()),
         });
+        if request.method == asked::InlayHintRequest::METHOD {
+            let is_owed = std::mem::take(&mut self.owes_refresh);
+            self.refresh(is_owed, asked::InlayHintRefreshRequest::METHOD);
+        }
     }
 }
 

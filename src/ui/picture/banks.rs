@@ -27,7 +27,7 @@ pub fn draw(groups: &[BankGroup], Size { width, height }: Size) -> Option<Pictur
     shown.sort_by_key(|(nth, _)| *nth);
     let tall = (for_bars / shown.len()).min(worst.depth()).max(1);
 
-    let mut rows = vec![caption(worst, groups.len(), shown.len())];
+    let mut rows = vec![caption(worst, groups.len(), shown.len(), width)];
     for (_, group) in shown {
         let mut bars = bars(group, worst.depth(), tall, scale);
         if groups.len() > 1 {
@@ -43,7 +43,7 @@ pub fn draw(groups: &[BankGroup], Size { width, height }: Size) -> Option<Pictur
     Some(Picture { rows, legend })
 }
 
-fn caption(worst: &BankGroup, groups: usize, shown: usize) -> Row {
+fn caption(worst: &BankGroup, groups: usize, shown: usize, width: usize) -> Row {
     let fullest = worst.banks.iter().enumerate().find(|(_, own)| own.len() == worst.depth());
     let mut row = match fullest.filter(|_| worst.depth() > 1) {
         Some((bank, words)) => {
@@ -54,7 +54,9 @@ fn caption(worst: &BankGroup, groups: usize, shown: usize) -> Row {
     };
     if groups > 1 {
         let part = if shown < groups { format!("{shown} of ") } else { String::new() };
-        row.push((format!(" · {part}{groups} groups"), Tone::Faint));
+        let count = format!(" · {part}{groups} groups");
+        let fits = row[0].0.chars().chain(count.chars()).count() <= width;
+        row.extend(fits.then_some((count, Tone::Faint)));
     }
     row
 }

@@ -11,6 +11,7 @@ use crate::model::{Build, Kernel, Listing};
 use crate::target::Isa;
 
 const MOST_WHOLE_LINES: usize = 1000;
+const MOST_WHOLE_BYTES: usize = 1 << 19;
 const EXCERPT: &str = " (excerpt)";
 
 /// More backticks than any run of them in `text`.
@@ -42,8 +43,8 @@ pub fn render(file: &FileReport) -> String {
     printable(&text)
 }
 
-/// The assembly without the other kernels.
-fn own_assembly(build: &Build, kernel: &Kernel) -> Vec<String> {
+/// The assembly without the other kernels, unless that is too long.
+fn own_assembly(build: &Build, kernel: &Kernel) -> Option<Vec<String>> {
     let is_other = |own: &&Kernel| own.is_entry && own.symbol != kernel.symbol;
     let others = Vec::from_iter(
         build.kernels.iter().filter(is_other).filter_map(|own| own.asm_lines.first()),
@@ -51,7 +52,12 @@ fn own_assembly(build: &Build, kernel: &Kernel) -> Vec<String> {
     let lines = build.asm.text.lines_from(1).filter(|(number, line)| {
         !line.trim().is_empty() && !others.iter().any(|own| own.contains(number))
     });
-    lines.map(|(_, line)| line.to_owned()).collect()
+    let mut room = MOST_WHOLE_BYTES;
+    let kept = |(_, line): (u32, &str)| {
+        room = room.checked_sub(line.len() + 1)?;
+        Some(line.to_owned())
+    };
+    lines.map(kept).collect()
 }
 
 /// Each block of code compiles by itself, unless it is said to be an excerpt. `shown` has the files
@@ -108,9 +114,10 @@ fn section<'b>(build: &'b Build, report: &KernelReport, shown: &mut Vec<&'b Path
         }
         false => folded(format!("LLVM IR{EXCERPT}"), "llvm", within(ir, &kernel.ir_lines)),
     }));
-    text + &match build.isa == Isa::Ptx || build.kernels.len() == 1 {
-        true => folded(build.isa.name().to_owned(), "asm", own_assembly(build, kernel)),
-        false => {
+    let stands_alone = build.isa == Isa::Ptx || build.kernels.len() == 1;
+    text + &match stands_alone.then(|| own_assembly(build, kernel)).flatten() {
+        Some(lines) => folded(build.isa.name().to_owned(), "asm", lines),
+        None => {
             folded(format!("{}{EXCERPT}", build.isa), "asm", within(&build.asm, &kernel.asm_lines))
         }
     }

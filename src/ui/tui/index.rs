@@ -46,7 +46,7 @@ pub fn by_place<'c>(
     sums
 }
 
-/// Accesses with no source, such as spills and those of a binary, are one row where they look alike.
+/// Accesses with no source, such as spills and a binary's, are one row where they look alike.
 fn by_expression(costs: &Costs) -> Vec<Total> {
     let (mut sums, mut rows) = (Vec::<Total>::new(), HashMap::new());
     for own in &costs.by_expression {

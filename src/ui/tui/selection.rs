@@ -36,6 +36,8 @@ pub enum Seek {
         line: Option<u32>,
         nth_on_line: usize,
         nth: usize,
+        /// The screen chose it, and so gives it up for one that is wasteful.
+        is_unchosen: bool,
     },
 }
 
@@ -177,10 +179,10 @@ impl Selection {
         subject.findings().get(subject.index().entries.get(self.access?)?.finding?)
     }
 
-    /// Of the access or, if it has none, the kernel's first.
-    pub fn finding_index(&self, subject: &Subject) -> usize {
+    /// That of the verdict, else that of the access, else the kernel's first.
+    pub fn finding_to_advise_on(&self, subject: &Subject) -> usize {
         let own = self.access.and_then(|id| subject.index().entries.get(id)?.finding);
-        own.unwrap_or(0)
+        subject.costs().and_then(|costs| costs.top_finding()).or(own).unwrap_or(0)
     }
 
     /// The source of the access, or else of the first marked line.
@@ -302,7 +304,8 @@ impl Selection {
         let earlier = earlier.filter(|other| kind(other) == kind(access));
         let line = source_line(access);
         let nth_on_line = earlier.clone().filter(|other| source_line(other) == line).count();
-        Some(Seek::Like { kind: kind(access), line, nth_on_line, nth: earlier.count() })
+        let (nth, is_unchosen) = (earlier.count(), self.access == self.opened_on);
+        Some(Seek::Like { kind: kind(access), line, nth_on_line, nth, is_unchosen })
     }
 
     /// Lets go of an access of a build that is no longer shown.
@@ -313,9 +316,7 @@ impl Selection {
 
     /// The accesses of SASS are others than those of its PTX. A cursor in code stays put.
     pub fn leave_costs(&mut self, bookmark: Option<Seek>) {
-        let has_moved = self.access.is_none() || self.access != self.opened_on;
-        let seek = if has_moved { bookmark } else { Some(Seek::Costliest) };
-        self.leave_build(seek.filter(|_| self.anchor.is_none()));
+        self.leave_build(bookmark.filter(|_| self.anchor.is_none()));
     }
 
     pub fn leave_kernel(&mut self) {
@@ -351,12 +352,17 @@ impl Selection {
                 self.opened_on = costliest;
                 costliest
             }
-            Some(Seek::Like { kind: wanted, line, nth_on_line, nth }) => {
+            Some(Seek::Like { kind: wanted, line, nth_on_line, nth, is_unchosen }) => {
                 let all = costs.accesses.iter_enumerated();
                 let alike = all.filter(|(_, access)| kind(access) == wanted);
                 let on_line = alike.clone().filter(|(_, access)| source_line(access) == line);
                 let found = on_line.take(nth_on_line + 1).last().or(alike.take(nth + 1).last());
-                found.map(|(id, _)| id).or(costliest)
+                let is_wasteful =
+                    |&id: &AccessId| fault.is_some() || costs.accesses[id].waste() > 1.0;
+                let worse = costliest.filter(|own| is_unchosen && is_wasteful(own));
+                let sought = worse.or(found.map(|(id, _)| id)).or(costliest);
+                self.opened_on = sought.filter(|_| is_unchosen);
+                sought
             }
         }
     }

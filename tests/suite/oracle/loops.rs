@@ -133,3 +133,39 @@ fn a_loop_far_past_every_budget_is_counted_whole() {
         assert_eq!(said(&kernel, "not-analysed"), None);
     }
 }
+
+#[test]
+fn loops_that_end_in_another_place_for_each_lane_are_counted_whole_in_every_warp() {
+    let source = "__global__ void k(float* out, const float* a, int n) {
+        float sum = 0;
+        _Pragma(\"unroll 1\") for (int k = 0; k < n + threadIdx.x; k++)
+            sum += a[k * 32 + threadIdx.x];
+        out[blockIdx.x * 32 + threadIdx.x] = sum;
+    }";
+    let kernel = kernel_of("k.cu", source, &["--block=32", "--grid=64", "--arg=n=2000000"]);
+    // In the last 31 iterations, the lanes of one sector after another drop out.
+    let each_warp = 4.0 * 2e6 + (7.0 + 15.0 + 23.0 + 31.0);
+    assert_eq!(exact(&kernel, "global load"), 64.0 * each_warp);
+}
+
+#[test]
+fn a_long_loop_hides_neither_its_reuse_nor_what_follows_it() {
+    let source = "__global__ void k(float* out, const volatile float* a, int n) {
+        float sum = 0;
+        int t = blockIdx.x * 256 + threadIdx.x;
+        _Pragma(\"unroll 1\") for (int r = 0; r < n; r++)
+            _Pragma(\"unroll 1\") for (int k = 0; k < 100; k++) sum += a[k * 4194304 + t];
+        asm(\"st.global.v2.f32 [%0], {%1, %1};\" :: \"l\"(out + 1 + 2 * t), \"f\"(sum));
+    }";
+    let kernel = kernel_of("k.cu", source, &["--block=256", "--grid=216", "--arg=n=10000"]);
+    let bytes = |name: &str| number(&kernel["summary"][name]) / (216.0 * 256.0);
+    assert!((bytes("bytes_read") - 400.0).abs() < 4.0, "{}", kernel["summary"]);
+    assert!((bytes("bytes_written") - 8.0).abs() < 0.5, "{}", kernel["summary"]);
+    assert!(said(&kernel, "misaligned-address").is_some());
+
+    let source = "__global__ void k(float* out, const float* a, int n) {
+        for (int k = 0; k < n; k++) out[threadIdx.x] += a[k * 32 + threadIdx.x];
+    }";
+    let kernel = kernel_of("k.cu", source, &["--block=32", "--grid=1", "--arg=n=4000000"]);
+    assert!(said(&kernel, "repeated-access").is_some());
+}

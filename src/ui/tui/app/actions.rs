@@ -42,6 +42,7 @@ impl App {
         let is_urgent = |own: &Action| {
             is_command && matches!(own, Action::Quit | Action::Suspend | Action::OpenEditor)
         };
+        let place = self.overlay.as_ref().and_then(|own| own.place(&self.subject));
         let command = match self.overlay.take_if(|_| action.filter(is_urgent).is_none()) {
             Some(_) if key.code == KeyCode::Esc => None,
             Some(overlay) => self.key_in_overlay(overlay, key, action),
@@ -51,7 +52,7 @@ impl App {
             Some(Action::Quit) => return Outcome::Quit,
             Some(Action::Suspend) => return Outcome::Suspend,
             Some(Action::OpenEditor) if !self.pair.is_guest() => {
-                return Outcome::Edit(self.span_to_edit());
+                return Outcome::Edit(place.unwrap_or_else(|| self.span_to_edit()));
             }
             _ => command.into_iter().for_each(|action| self.act(action)),
         }
@@ -207,7 +208,7 @@ impl App {
             }
             Action::ListFindings => self.open(Findings::default()),
             Action::Advise => {
-                self.open(Findings::advice(self.selection.finding_index(&self.subject)))
+                self.open(Findings::advice(self.selection.finding_to_advise_on(&self.subject)))
             }
             Action::Search => self.open(Search::default()),
             Action::Match(by) => self.find_match(by),

@@ -89,8 +89,8 @@ pub fn draw(
     of_pane: Vec<Hint>,
 ) {
     let (Scene { keymap, theme, .. }, width) = (scene, usize::from(area.width));
-    let always = [(Action::Palette, "commands"), (Action::Help, "help"), (Action::Quit, "quit")];
-    let always = &always[..if width >= 110 { 3 } else { 1 }];
+    let always = [(Action::Palette, "commands"), (Action::Quit, "quit"), (Action::Help, "help")];
+    let always = &always[..[0, 96, 110].iter().filter(|&&from| width >= from).count()];
     let hint = |&(action, what): &Hint| {
         [
             Span::styled(format!(" {}", keymap.key(action)), theme.ui.focus),

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::trend;
 use crate::base::text::counted;
-use crate::model::{Costs, Finding, NOT_ANALYSED, TIE, duration};
+use crate::model::{Costs, TIE, duration};
 use crate::ui::tui::keys::Action;
 use crate::ui::tui::scene::Scene;
 use crate::ui::tui::subject::Subject;
@@ -72,12 +72,6 @@ fn floor(
     }
 }
 
-/// The first warning. Without one, a note only if it says that silence is not to be trusted.
-fn top(costs: &Costs) -> Option<&Finding> {
-    let warning = costs.findings.iter().find(|own| !own.is_note);
-    warning.or(costs.findings.iter().find(|own| own.rule == NOT_ANALYSED))
-}
-
 /// What the figures rest on, where the table has no border to say that in.
 fn caveat(costs: &Costs) -> Option<&'static str> {
     match costs {
@@ -99,7 +93,7 @@ fn finding(scene: Scene<'_>, costs: &Costs, width: usize, is_compact: bool) -> L
     let mut right =
         Vec::from_iter(caveat(costs).filter(|_| is_compact).map(|own| faint(format!("  {own}"))));
     let list = Span::styled(format!("  {}", keymap.key(Action::ListFindings)), theme.ui.focus);
-    let Some(top) = top(costs) else {
+    let Some(top) = costs.top_finding().map(|own| &costs.findings[own]) else {
         right.extend(
             (!counts.is_empty()).then(|| [list, faint(format!(" {counts}"))]).into_iter().flatten(),
         );

@@ -6,6 +6,7 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::text::{Line, Span};
 
 use super::{Overlay, Reply, Room};
+use crate::base::{diagnostic, text};
 use crate::model::Finding;
 use crate::ui::tui::document::around;
 use crate::ui::tui::keys::{Action, Clip};
@@ -48,6 +49,7 @@ impl Overlay for Findings {
                 self.patch_top = patch.map(|_| 0);
                 Reply::Stay
             }
+            (_, Some(Action::OpenEditor)) => Reply::CloseAndAct(Action::OpenEditor),
             (KeyCode::Enter, _) => {
                 let access = chosen.and_then(|finding| finding.accesses.first().copied());
                 access.map_or(Reply::Close, Reply::CloseAndSelect)
@@ -62,6 +64,17 @@ impl Overlay for Findings {
             }
             _ => Reply::Close,
         }
+    }
+
+    fn place(&self, subject: &Subject) -> Option<diagnostic::Span> {
+        let finding = subject.findings().get(self.cursor)?;
+        let patch = finding.patch.as_ref().filter(|_| self.patch_top.is_some());
+        let Some(edit) = patch.and_then(|own| own.edits.first()) else {
+            return finding.source.clone();
+        };
+        let bytes = text::read_bytes(&edit.file).ok().filter(|_| !subject.is_guest())?;
+        let line = bytes.iter().take(edit.bytes.start).filter(|&&own| own == b'\n').count() + 1;
+        Some(diagnostic::Span::new(&edit.file, line as u32, 0))
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, room: Room<'_>, scene: Scene<'_>) {

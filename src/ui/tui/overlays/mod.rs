@@ -19,6 +19,7 @@ use ratatui::layout::Rect;
 use super::keys::Action;
 use super::scene::Scene;
 use super::subject::Subject;
+use crate::base::diagnostic::Span;
 use crate::model::{AccessId, Finding, LaunchFlags};
 use crate::ui::syntax::Highlighter;
 
@@ -31,6 +32,11 @@ pub trait Overlay {
     /// Returns whether the wheel is for it, and not for the pane below.
     fn scroll(&mut self, _by: i64) -> bool {
         false
+    }
+
+    /// Where an editor is to be opened, if not at the source's cursor.
+    fn place(&self, _: &Subject) -> Option<Span> {
+        None
     }
 
     /// Whether the session is to follow the kernel through the passes.

@@ -110,8 +110,9 @@ impl Code {
                 if has_numbers { format!("{:>number_width$}", row.number) } else { String::new() };
             let note = gutter.and_then(|gutter| gutter.notes.get(&row.number));
             let note = note.map_or(Span::default(), |note| {
+                let names_unseen_line = !has_numbers && note.text.starts_with('↳');
                 Span::styled(
-                    &note.text,
+                    if names_unseen_line { "↳" } else { &note.text },
                     note.verdict
                         .map_or(theme.ui.faint, |(waste, is_exact)| theme.verdict(waste, is_exact)),
                 )

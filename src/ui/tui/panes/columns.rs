@@ -103,6 +103,14 @@ pub fn share_bar(share: f64) -> String {
     format!("{percent:>3}% {:8}", bar(share, 8))
 }
 
+/// A store keeps its `=`, which may be all that tells it from a load.
+pub fn shortened(cell: &str, width: usize) -> String {
+    match cell.strip_suffix(" =").filter(|_| width > 2) {
+        Some(target) => fitted(target, width - 2) + " =",
+        None => fitted(cell, width),
+    }
+}
+
 /// The source's words. A row that has none, or is one of several copies, is named by its code.
 fn name(listed: &Listed<'_>, costs: &Costs, total: &Total, theme: &Theme) -> Span<'static> {
     let first = &costs.accesses[total.accesses[0]];
@@ -110,7 +118,7 @@ fn name(listed: &Listed<'_>, costs: &Costs, total: &Total, theme: &Theme) -> Spa
         (Fold::Inside, _) => {
             Span::styled(format!("  {}", fitted(first.text.trim(), LONGEST_NAME)), theme.ui.faint)
         }
-        (_, Some(words)) => Span::raw(fitted(words, LONGEST_NAME)),
+        (_, Some(words)) => Span::raw(shortened(words, LONGEST_NAME)),
         (_, None) => Span::raw(fitted(&opcode(costs, total), LONGEST_NAME)),
     }
 }

@@ -52,7 +52,7 @@ impl Pane for SourcePane {
     }
 
     fn placement(&self) -> Placement {
-        Placement::Code { share: 11, priority: 1 }
+        Placement::Code { share: 11, priority: 4 }
     }
 
     fn viewport(&mut self) -> &mut Viewport {

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::columns::{COLUMNS, Column, Fold, Listed, NAME, share_bar};
+use super::columns::{COLUMNS, Column, Fold, Listed, NAME, share_bar, shortened};
 use super::{Canvas, Pane, Placement, Reload, Reply, Rows};
 use crate::model::{Access, AccessId, Agreement, Costs, Total};
 use crate::ui::tui::document::{Viewport, around};
@@ -261,7 +261,7 @@ fn lines(
     let line = |(nth, (mark, style)): (usize, (Span<'static>, Style))| {
         let cells = columns.iter().flat_map(|(column, cells, width)| {
             let width = if column.heading == NAME { for_name.min(*width) } else { *width };
-            let cell = Span::styled(fitted(&cells[nth].content, width), cells[nth].style);
+            let cell = Span::styled(shortened(&cells[nth].content, width), cells[nth].style);
             let padding = width.saturating_sub(cell.width());
             let (before, after) =
                 if column.is_number { (padding, gap) } else { (0, padding + gap) };
