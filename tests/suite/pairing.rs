@@ -159,6 +159,7 @@ fn the_host_follows_a_guest_that_comes_back_after_a_restart() {
     guest.wait_for("the host has gone");
 
     let (mut host, ..) = share(&scratch, "bodies.cu");
+    host.wait_for("128 sectors a warp");
     guest.wait_until("the new host's costs", |screen| {
         screen.contains("bodies.cu › copy(") && screen.contains("128 sectors a warp")
     });

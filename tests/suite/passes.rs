@@ -216,7 +216,7 @@ fn the_diff_takes_other_passes_as_a_side_and_a_rebuilt_library_is_loaded_again()
     );
     let flags = ["--stock", "--versus-passes=dse", &format!("--versus-llvm={}", library.display())];
     let mut terminal = Terminal::watch(&scratch.file("k.ll", source), (160, 40), &flags);
-    terminal.wait_for("block 256");
+    terminal.wait_until("both builds", |own| own.contains("block 256") && own.contains("d diff"));
     terminal.press("d");
     terminal.wait_for("the other build · LLVM 19");
     std::fs::copy(installed(22), &draft).unwrap();

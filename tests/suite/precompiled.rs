@@ -95,7 +95,7 @@ fn the_clang_that_waits_for_a_save_builds_it_like_any_other_and_ends_with_the_sc
         )
     };
     let file = scratch.file("a 'b'.cu", source("2"));
-    let mut terminal = Terminal::watch(&file, (120, 30), &["-DWORDS=\"a \\\\ b\"", "--block=32"]);
+    let mut terminal = Terminal::watch(&file, (160, 40), &["-DWORDS=\"a \\\\ b\"", "--block=32"]);
     terminal.wait_for("8 sectors a warp");
     let process = terminal.process();
     let waiting = || {
@@ -106,8 +106,8 @@ fn the_clang_that_waits_for_a_save_builds_it_like_any_other_and_ends_with_the_sc
     };
     for (stride, shown) in [
         ("4", "16 sectors a warp"),
-        ("nothing", "error: use of undeclared identifier 'nothing'"),
-        ("(1 == 2, 8)", "warning: "),
+        ("nothing", "use of undeclared identifier"),
+        ("(1 == 2, 8)", "▲ 1 warning"),
     ] {
         eventually(|| waiting().is_some());
         let clang = waiting().unwrap();

@@ -68,12 +68,12 @@ fn a_triangle_and_a_growing_loop_are_within_half_a_percent() {
     // Row y has y floats, in ⌈y / 8⌉ sectors.
     let triangle: u32 = (0..8192u32).map(|y| y.div_ceil(8)).sum();
     // Each of the 4 warps of block n stores 4 sectors n times.
-    let growing = 16 * (0..3000).sum::<u32>();
+    let growing = 16 * (0..20_000).sum::<u32>();
     for (body, launch, sectors) in [
         ("if (x < y) p[y * 8192 + x] = 1;", "--block 16,16 --grid 512,512", triangle),
         (
             "_Pragma(\"unroll 1\") for (int i = 0; i < blockIdx.x; i++) p[x] = 1;",
-            "--block 128 --grid 3000",
+            "--block 128 --grid 20000",
             growing,
         ),
     ] {

@@ -202,7 +202,7 @@ fn a_global_matrix_is_drawn_in_its_own_rows() {
         __global__ void k(float* m, int n) { m[threadIdx.x * n + threadIdx.y] = 0; }";
     let scratch = Scratch::new();
     let mut terminal = Terminal::watch(&scratch.file("k.cu", source), (200, 50), &[]);
-    let screen = terminal.wait_for("m in rows of 640");
+    let screen = terminal.wait_for("m in rows of n = 640 (guess)");
     // Lane 3 has the first element of row 3.
     assert!(regex::Regex::new(r"││ +3 +3 +·").unwrap().is_match(&screen), "{screen}");
 }

@@ -53,7 +53,7 @@ fn the_users_compiler_is_run_under_a_timer() {
         &["--compiler", compiler.to_str().unwrap()],
     );
     terminal.wait_until("the timer to pass a second", |screen| {
-        screen.contains("building") && !screen.contains("building 0.")
+        screen.contains("compiling") && !screen.contains("compiling 0.")
     });
     scratch.file("go", "");
     assert!(terminal.wait_for("128 sectors a warp (stock 256").contains("run::lambda#1"));

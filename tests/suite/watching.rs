@@ -210,15 +210,17 @@ fn a_save_keeps_the_kernel_and_the_cursor() {
     let mut terminal = Terminal::watch(&file, (160, 40), &[]);
     terminal.wait_for("128 sectors");
     terminal.press("]");
-    terminal.wait_for("▶  20  st.global");
+    terminal.wait_until("the other kernel", |own| {
+        own.contains("2/2") && own.contains("▶!    20  dst[i] =")
+    });
     terminal.press("G");
-    terminal.wait_for("▶  20  ld.global.nc");
+    terminal.wait_for("▶!    20  src[i]");
     save_by_rename(
         &file,
         &format!("__global__ void first() {{}}\n{}", sample("bodies.cu"))
             .replace("src, int n) {\n    int i = b", "src, int n) {\n    int i = 0 + b"),
     );
-    assert!(terminal.wait_for("▶  21  ld.global.nc").contains("3/3"));
+    assert!(terminal.wait_for("▶!    21  src[i]").contains("3/3"));
 }
 
 #[test]
@@ -239,7 +241,8 @@ fn in_a_large_module_each_kernel_follows_a_save() {
     let mut terminal = Terminal::watch(&file, (160, 40), &[]);
     terminal.wait_for(" 4 sectors a warp");
     save_by_rename(&file, &module(2, 8));
-    assert!(terminal.wait_for(" 8 sectors a warp").contains("▶ 105  st.global"));
+    let row = regex::Regex::new(r"▶. +105 +st.global").unwrap();
+    assert!(row.is_match(&terminal.wait_for(" 8 sectors a warp")));
     terminal.press("]");
     terminal.wait_for("32 sectors a warp");
     terminal.press("]");
@@ -264,7 +267,7 @@ fn end_a_build_by(ending: Signal) {
         (100, 30),
         &["--compiler", hanging.to_str().unwrap()],
     );
-    terminal.wait_for("building");
+    terminal.wait_for("compiling");
     terminal.press("?");
     let process = terminal.process();
     terminal.wait_until("the help, the worker and the compiler", |screen| {

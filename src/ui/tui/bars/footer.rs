@@ -41,7 +41,10 @@ fn hints(Scene { subject, selection, .. }: Scene<'_>, of_pane: Vec<Hint>) -> Vec
     let others = [
         (costs.is_some_and(|own| own.by_expression.len() > 1), (Action::Access(1), "next access")),
         (subject.build().is_some_and(|own| own.kernels.len() > 1), (Action::Kernel(1), "kernel")),
-        (subject.earlier_costs().is_some(), (Action::Diff, "diff")),
+        (
+            subject.earlier_costs().is_some() || subject.inspection().rival.is_some(),
+            (Action::Diff, "diff"),
+        ),
         (finding.is_some() && is_host, (Action::OpenEditor, "edit")),
         (costs.is_some(), (Action::Pane(1), "pane")),
     ];
