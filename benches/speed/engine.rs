@@ -32,13 +32,19 @@ fn run(binary: &Path, ptx: &Path, kernel: &str, side: u32) -> anyhow::Result<Run
 
 pub fn table(folder: &Path) -> anyhow::Result<()> {
     let (source, ptx) = (folder.join("gemm.cu"), folder.join("gemm.ptx"));
-    std::fs::write(&source, NAIVE.to_owned() + &sample("matmul.cu")?)?;
+    let tiled = sample("matmul.cu")?;
+    // A branch on the block's index has every block searched for races.
+    let guarded = tiled.replace("matmul(", "guarded(").replace("    C[", "    if (row < n) C[");
+    std::fs::write(&source, [NAIVE, &tiled, &guarded].concat())?;
     std::fs::write(&ptx, output(Command::new(BINARY).args(["emit", "asm"]).arg(&source))?)?;
 
     let (ours, released) = (Path::new(BINARY), project(RELEASED));
-    for (name, kernel) in
-        [("naive", "gemm<false>"), ("naive, row on x", "gemm<true>"), ("tiled", "matmul")]
-    {
+    for (name, kernel) in [
+        ("naive", "gemm<false>"),
+        ("naive, row on x", "gemm<true>"),
+        ("tiled", "matmul"),
+        ("tiled, guarded", "guarded"),
+    ] {
         let seconds = |binary: &Path| run(binary, &ptx, kernel, 16).map(|own| own.seconds);
         let times = side_by_side(5, |_| Ok([seconds(ours)?, seconds(&released)?]))?;
         print(&format!("engine, 8,192 warps, {name}"), "0.1.0", times, "ms", 1e3);

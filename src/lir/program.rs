@@ -1,6 +1,6 @@
 //! A kernel as the warp engine runs it: blocks of operations on numbered registers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -56,6 +56,8 @@ pub struct Program {
     /// The constants of the unsliced code that are where a variable starts.
     pub anchors: Vec<(Reg, Home)>,
     pub(super) reach: OnceLock<Reach>,
+    /// The block and the place in it of each step that writes a register.
+    pub(super) writers: OnceLock<HashMap<Reg, Vec<(BlockId, usize)>>>,
 }
 
 /// A call in the code, whether or not the function's body is there to be followed.
@@ -333,19 +335,33 @@ impl Program {
     /// The steps that `register` is computed from, nearest first, through those that `follows`
     /// passes.
     pub fn origins(&self, register: Reg, follows: impl Fn(&Step) -> bool) -> Vec<&Step> {
-        let mut writers: HashMap<Reg, Vec<&Step>> = HashMap::new();
-        self.steps().for_each(|step| {
-            step.written().into_iter().for_each(|to| writers.entry(to).or_default().push(step))
-        });
-        let mut found = writers.remove(&register).unwrap_or_default();
+        let (writers, mut seen) =
+            (self.writers.get_or_init(|| self.find_writers()), HashSet::new());
+        let mut new_writers = |register: Reg| {
+            let places = writers.get(&register).filter(|_| seen.insert(register));
+            places.into_iter().flatten().map(|&(block, nth)| &self.blocks[block].steps[nth])
+        };
+        let mut found = Vec::from_iter(new_writers(register));
         let mut next = 0;
         while let Some(&step) = found.get(next) {
             next += 1;
             if follows(step) {
-                found.extend(step.read().iter().filter_map(|read| writers.remove(read)).flatten());
+                found.extend(step.read().iter().flat_map(|&read| new_writers(read)));
             }
         }
         found
+    }
+
+    fn find_writers(&self) -> HashMap<Reg, Vec<(BlockId, usize)>> {
+        let mut writers: HashMap<_, Vec<_>> = HashMap::new();
+        for (block, own) in self.blocks.iter().enumerate() {
+            for (nth, step) in own.steps.iter().enumerate() {
+                if let Some(to) = step.written() {
+                    writers.entry(to).or_default().push((block, nth));
+                }
+            }
+        }
+        writers
     }
 
     /// Of a program that has been sliced, whose code reads indices that it has no use for.

@@ -2,6 +2,7 @@
 //!
 //! They work on lines, so that the same ones make a patch of an `.ll` file.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
@@ -150,8 +151,9 @@ impl<'t> Text<'t> {
         let (mut text, mut origins) = (String::new(), Vec::new());
         for (number, &line) in (1..).zip(&self.0) {
             let own = tweaks.iter().filter(|own| own.lines.contains(&number));
-            let line = own
-                .fold(line.to_owned(), |line, own| own.kind.applied(&line, number).unwrap_or(line));
+            let line = own.fold(Cow::from(line), |line, own| {
+                own.kind.applied(&line, number).map_or(line, Cow::from)
+            });
             for part in line.split('\n') {
                 text.extend([part, "\n"]);
                 origins.push(number);

@@ -14,12 +14,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use notify::event::{AccessKind, EventKind, ModifyKind};
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::base::{cache, text};
 use crate::frontend::newest_first;
 
-/// A save is several events. It is taken as done once they pause this long.
+/// A save is several events. Unless one of them ends it, it is done once they pause this long.
 const QUIET: Duration = Duration::from_millis(3);
 /// A file is missing or empty in the middle of a save, so that gets longer.
 const QUIET_WHILE_GONE: Duration = Duration::from_millis(150);
@@ -32,6 +33,13 @@ const REST_PER_LOOK: u32 = 200;
 const LONGEST_INTERVAL: Duration = Duration::from_secs(3);
 /// The coarsest file system's clock may give two writes this far apart one time.
 const COARSEST_CLOCK: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    Writing,
+    /// The file was closed, or renamed.
+    Written,
+}
 
 /// What a path leads to.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +73,7 @@ pub struct Watcher {
     events: Option<RecommendedWatcher>,
     folders: HashSet<PathBuf>,
     followed: Arc<Mutex<Followed>>,
-    changes: Sender<()>,
+    changes: Sender<Sign>,
 }
 
 fn locked(followed: &Mutex<Followed>) -> MutexGuard<'_, Followed> {
@@ -142,27 +150,31 @@ fn names_of(file: &Path) -> impl Iterator<Item = PathBuf> {
 /// Calls `on_change` once for each save, until `changes` has no sender.
 fn keep_looking(
     followed: &Mutex<Followed>,
-    changes: &Receiver<()>,
+    changes: &Receiver<Sign>,
     poll: bool,
     on_change: impl Fn(),
 ) {
     let usual = if poll { POLL_INTERVAL } else { INTERVAL };
     let mut interval = usual;
     loop {
-        let is_told = match changes.recv_timeout(interval) {
+        let mut sign = match changes.recv_timeout(interval) {
             Err(RecvTimeoutError::Disconnected) => return,
-            told => told.is_ok(),
+            told => told.ok(),
         };
         let start = Instant::now();
+        let is_told = sign == Some(Sign::Writing);
         let mut wait = locked(followed).look(poll).or(is_told.then_some(QUIET));
         if wait.is_none() {
             interval = (start.elapsed() * REST_PER_LOOK).clamp(usual, LONGEST_INTERVAL);
             continue;
         }
         while let Some(quiet) = wait.filter(|_| start.elapsed() < LONGEST_STORM) {
-            let is_told = changes.recv_timeout(quiet).is_ok();
-            changes.try_iter().for_each(drop);
-            wait = locked(followed).look(poll).or(is_told.then_some(quiet));
+            if sign == Some(Sign::Written) && quiet == QUIET {
+                break;
+            }
+            let first = changes.recv_timeout(quiet).ok();
+            sign = changes.try_iter().last().or(first);
+            wait = locked(followed).look(poll).or(sign.map(|_| quiet));
         }
         on_change();
     }
@@ -175,12 +187,18 @@ impl Watcher {
         thread::spawn(move || keep_looking(&looked_at, &told, poll, on_change));
         let handle = move |event: notify::Result<Event>| {
             let is_ours = |path: &PathBuf| locked(&named).names.contains(path);
-            if event.is_ok_and(|event| event.paths.iter().any(is_ours)) {
-                let _ = on_event.send(());
-            }
+            let Some(event) = event.ok().filter(|own| own.paths.iter().any(is_ours)) else {
+                return;
+            };
+            let _ = on_event.send(match event.kind {
+                EventKind::Access(AccessKind::Close(_))
+                | EventKind::Modify(ModifyKind::Name(_)) => Sign::Written,
+                _ => Sign::Writing,
+            });
         };
         // Our own reads must not count as changes.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let events = (!poll).then(|| RecommendedWatcher::new(handle, config).ok()).flatten();
         Watcher { poll, events, folders: HashSet::new(), followed, changes }
     }
@@ -202,7 +220,7 @@ impl Watcher {
             let input = followed.inputs.entry(path.clone()).or_insert_with(|| {
                 let input = Input::of(path, self.poll);
                 if input.stamp.is_some_and(|own| UNIX_EPOCH + own.changed > read_at) {
-                    let _ = self.changes.send(());
+                    let _ = self.changes.send(Sign::Writing);
                 }
                 input
             });

@@ -33,6 +33,8 @@ impl Standby {
         (magic == object::elf::ELFMAG).then_some(())?;
         let mut command =
             Invocation::new(Tool::Clang, program).verbatim(["@/dev/stdin"]).command().ok()?;
+        // With huge pages it has far fewer faults as it reads the precompiled headers.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         let errors = tempfile::tempfile().ok()?;
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(errors.try_clone().ok()?);
         let child = Some(process::spawn(&mut command).ok()?);

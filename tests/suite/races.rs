@@ -56,6 +56,35 @@ fn a_report_says_what_was_not_checked() {
 }
 
 #[test]
+fn one_block_stands_for_all_only_if_its_index_reaches_nothing_but_global_addresses() {
+    let of = |index: &str, flags: &[&str]| {
+        let source = format!(
+            "__global__ void k(int* out, const int* in) {{
+            __shared__ int s[64], turn[64];
+            int t = threadIdx.x, odd = blockIdx.x == 2777;
+            turn[63 - t] = odd;
+            s[t] = in[blockIdx.x * 64 + t];
+            __syncthreads();
+            {index}
+            out[blockIdx.x * 64 + t] = s[at]; }}"
+        );
+        let scratch = Scratch::new();
+        let mut report = ptxwatch("report", &scratch.file("k.cu", source), flags);
+        text(report.args(["--block=64", "--grid=4096", "--costs=ptx"]))
+    };
+    assert!(of("int at = 63 - t;", &[]).contains("races and bounds checked in 4,096 blocks"));
+    for (index, fault) in [
+        ("int at = t + odd;", "out-of-bounds"),
+        ("int at = t + turn[t];", "out-of-bounds"),
+        ("int at = 63 - t; if (odd) s[t] = t;", "shared-race"),
+    ] {
+        assert!(of(index, &[]).contains(" of 4,096 blocks"), "{index}");
+        let said = of(index, &["--all-warps"]);
+        assert!(said.contains(fault) && said.contains("(2777,0,0)"), "{index}: {said}");
+    }
+}
+
+#[test]
 fn the_sample_is_mended_and_broken_as_it_says() {
     let mended = sample("race.cu").replace("= false", "= true");
     let found = |source: &str, id: &str| said(&kernel_of("k.cu", source, &[]), id);

@@ -1,6 +1,6 @@
 //! Which guesses a finding rests on. A warning that another plausible guess removes is only a note.
 
-use super::{LaunchEffect, explains, launch_effect, misaligned_address};
+use super::{LaunchEffect, explained_by, launch_effect, misaligned_address};
 use crate::model::{Access, Certainty, Costs, Finding, Setting};
 
 /// A finding that rests on more is of a launch that nobody is likely to make.
@@ -26,7 +26,7 @@ fn fate<'c>(finding: &Finding, costs: &Costs, other: &'c Costs) -> Fate<'c> {
         finding.accesses.iter().any(|&id| costs.accesses[id].operand == access.operand)
     };
     let is_alike = |own: &&Finding| {
-        (own.rule == finding.rule || explains(own, finding))
+        (own.rule == finding.rule || explained_by(own).any(|(rule, _)| rule == finding.rule))
             && own.accesses.iter().any(|&index| is_own(&other.accesses[index]))
     };
     let accesses = other.accesses.iter().filter(|own| own.requests > 0 && is_own(own));

@@ -32,7 +32,7 @@ mod widened_load;
 mod wording;
 mod worth;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use cannot_launch::Needs;
 pub use evidence::{Code, Evidence};
@@ -86,9 +86,10 @@ pub fn may_rest_on_guess(finding: &Finding) -> bool {
     launch_effect(finding) != LaunchEffect::None
 }
 
-/// Whether the rule of `cause` explains that of `effect`.
-fn explains(cause: &Finding, effect: &Finding) -> bool {
-    rule(&cause.rule).is_some_and(|rule| rule.explains.iter().any(|own| own.id == effect.rule))
+/// Each rule whose findings are effects of `cause`, with each access at which they are.
+fn explained_by(cause: &Finding) -> impl Iterator<Item = (&str, AccessId)> {
+    let effects = rule(&cause.rule).into_iter().flat_map(|own| own.explains);
+    effects.flat_map(|effect| cause.accesses.iter().map(|&id| (effect.id, id)))
 }
 
 /// Those that one build shows.
@@ -165,13 +166,11 @@ fn settle(mut found: Vec<Finding>, costs: &Costs) -> Vec<Finding> {
     // nvcc gives a whole statement one span, so its buffers tell its expressions apart.
     let buffers =
         |finding: &Finding| finding.accesses.first().map(|&first| &costs.accesses[first].buffers);
+    let explained = HashSet::<_>::from_iter(found.iter().flat_map(explained_by));
     let mut kept: Vec<(Finding, BTreeSet<u32>)> = Vec::new();
     for finding in &found {
-        let is_cause = |other: &Finding| {
-            explains(other, finding)
-                && finding.accesses.iter().any(|index| other.accesses.contains(index))
-        };
-        let is_explained = found.iter().any(is_cause);
+        let is_explained =
+            finding.accesses.iter().any(|&id| explained.contains(&(&*finding.rule, id)));
         let repeats = |(other, _): &&mut (Finding, _)| {
             let has_its_cause = finding.cause.is_some()
                 && (&other.cause, other.is_note) == (&finding.cause, finding.is_note);

@@ -8,8 +8,8 @@ use crate::analysis::findings::{SEEN_VOLATILE, Term, advise_read_only, listed};
 use crate::asm::Assembly;
 use crate::lir::operands::Route;
 use crate::lir::{Op, Program, Site};
-use crate::llvm::Job;
 use crate::llvm::tweaks::{Kind, Text, Tweak};
+use crate::llvm::{Job, extract};
 use crate::model::{Direction, Finding, Input, Lead, Space};
 
 /// What it takes to start a lowering, in lines.
@@ -70,8 +70,13 @@ impl Adviser<'_> {
 
     fn lower(&mut self, kernel: usize, tweaks: &[Tweak], optimizes: bool) -> Option<Lowering> {
         let (build, (library, _)) = (&self.main.build, self.main.lowering.as_ref()?);
-        let (text, lines) = Text::new(&build.ir.as_ref()?.text).with(tweaks);
+        let (mut text, mut lines) = Text::new(&build.ir.as_ref()?.text).with(tweaks);
         let own = &build.kernels[kernel];
+        // The other kernels matter only to the inliner, and take long to parse.
+        if own.is_entry && !optimizes && build.kernels.len() > 1 {
+            let (alone, kept) = extract::kernel_and_lines(&text, &own.symbol);
+            (text, lines) = (alone, kept.iter().map(|&own| lines[own as usize - 1]).collect());
+        }
         let size: usize = own.ir_lines.iter().map(|range| range.clone().count()).sum();
         self.spend(START + (lines.len() / 8 + size * if optimizes { 4 } else { 1 }) as u64)?;
         let job = Job {

@@ -7,6 +7,7 @@
 mod bounds;
 pub mod meaning;
 mod prints;
+mod sameness;
 mod suspects;
 mod taint;
 
@@ -103,6 +104,13 @@ fn search<const N: usize>(
         checked.is_cut_short |= ran.is_cut_short;
         checked.is_lost |= ran.is_lost;
         checked.has_doubts |= ran.witness.has_doubts;
+        if checked.blocks == 1
+            && launch.is_grid_given
+            && ran.witness.groups().next().is_none()
+            && sameness::are_blocks_alike(program.keeping(Keep::Signals), launch)
+        {
+            return Checked { blocks: launch.blocks(), ..checked };
+        }
         let mut is_new = false;
         for group in ran.witness.groups().filter(|group| !found.contains(group)) {
             let count = tries.entry(group).or_default();

@@ -1,5 +1,6 @@
 //! Look-up tables, so that a key costs the same in a long listing as in a short one.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use crate::base::diagnostic::Span;
 use crate::model::{Access, AccessId, Agreement, Certainty, Costs, Fate, Range, Total};
 
 /// What a row of the table adds up.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Grouping {
     #[default]
     Expression,
@@ -114,7 +115,13 @@ pub struct Index {
     /// What stands for the lines' totals while a depth of inlined calls is chosen.
     by_call: Option<Vec<Total>>,
     by_expression: Vec<Total>,
+    /// The cells of the rows that have been drawn and have many accesses.
+    pub long_rows: RefCell<HashMap<RowName, Cells>>,
 }
+
+/// A row of the table, by its first access and by whether it is unfolded.
+pub type RowName = (Grouping, AccessId, bool);
+pub type Cells = Vec<ratatui::text::Span<'static>>;
 
 fn note_of_access(access: &Access) -> Note {
     let (text, verdict) = match (access.fused_into, access.certainty) {
@@ -231,7 +238,8 @@ impl Index {
                 index.asm.signs.insert(costs.accesses[at].asm_line, finding.is_note);
                 index.sass.signs.extend(costs.accesses[at].sass_line.zip(Some(finding.is_note)));
             }
-            if let Some(span) = &finding.source {
+            let places = finding.accesses.iter().flat_map(|&at| &costs.accesses[at].source);
+            for span in places.chain(&finding.source) {
                 index
                     .sources
                     .entry(span.file.clone())

@@ -5,12 +5,14 @@ use ratatui::text::Span;
 
 use crate::base::text::{figure, grouped};
 use crate::model::{Access, AccessId, Agreement, Costs, Load, TIE, Total};
-use crate::ui::tui::index::Grouping;
+use crate::ui::tui::index::{Cells, Grouping};
 use crate::ui::tui::subject::Subject;
 use crate::ui::tui::theme::Theme;
 use crate::ui::tui::widgets::{bar, finding_sign, fitted};
 
 const LONGEST_NAME: usize = 44;
+/// A row of more accesses takes too long to add up for each frame.
+const MOST_ADDED_UP: usize = 100;
 /// The heading of the column that gives way to the others by being cut.
 pub const NAME: &str = "access";
 
@@ -37,10 +39,20 @@ pub struct Column {
     pub is_number: bool,
     /// Where there is too little room, the lowest goes first.
     pub priority: u8,
-    pub cell: Cell,
+    cell: Cell,
 }
 
 type Cell = fn(&Listed<'_>, &Costs, &Total, &Theme) -> Span<'static>;
+
+/// One for each of [`COLUMNS`].
+pub fn cells(listed: &Listed<'_>, costs: &Costs, total: &Total, theme: &Theme) -> Cells {
+    let fresh = || COLUMNS.iter().map(|own| (own.cell)(listed, costs, total, theme)).collect();
+    if total.accesses.len() <= MOST_ADDED_UP {
+        return fresh();
+    }
+    let name = (listed.grouping, total.accesses[0], listed.fold == Fold::Open);
+    listed.subject.index().long_rows.borrow_mut().entry(name).or_insert_with(fresh).clone()
+}
 
 fn verdict(total: &Total, theme: &Theme) -> Style {
     theme.verdict(total.waste(), total.cost.low == total.cost.high)

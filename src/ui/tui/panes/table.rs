@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::columns::{COLUMNS, Column, Fold, Listed, NAME, share_bar, shortened};
+use super::columns::{COLUMNS, Column, Fold, Listed, NAME, cells, share_bar, shortened};
 use super::{Canvas, Pane, Placement, Reload, Reply, Rows};
 use crate::model::{Access, AccessId, Agreement, Costs, Total};
 use crate::ui::tui::document::{Viewport, around};
@@ -240,14 +240,16 @@ fn lines(
     theme: &Theme,
 ) -> Vec<Line<'static>> {
     let gap = if width < 70 { 1 } else { 2 };
-    let column = |column: &'static Column| {
-        let cells = rows.iter().map(|(listed, total)| (column.cell)(listed, costs, total, theme));
+    let rows =
+        Vec::from_iter(rows.iter().map(|(listed, total)| cells(listed, costs, total, theme)));
+    let column = |(nth, column): (usize, &'static Column)| {
+        let cells = rows.iter().map(|row| row[nth].clone());
         let cells =
             Vec::from_iter([Span::styled(column.heading, theme.ui.faint)].into_iter().chain(cells));
         let width = cells.iter().map(Span::width).max().unwrap_or(0);
         cells[1..].iter().any(|own| own.width() > 0).then_some((column, cells, width))
     };
-    let mut columns = Vec::from_iter(COLUMNS.iter().filter_map(column));
+    let mut columns = Vec::from_iter(COLUMNS.iter().enumerate().filter_map(column));
     let needed = |columns: &[(&Column, Vec<Span<'_>>, usize)], name: usize| {
         let of = |&(own, _, width): &(&Column, _, usize)| {
             if own.heading == NAME { width.min(name) } else { width }
