@@ -3,7 +3,7 @@ Output edit.gif
 Set FontFamily "JetBrains Mono"
 Set FontSize 14
 Set Width 1240
-Set Height 720
+Set Height 760
 Set Padding 8
 Set Framerate 10
 Set WaitTimeout 60s
@@ -21,17 +21,11 @@ Screenshot screen.png
 Sleep 3s
 Enter
 Sleep 4s
-Escape
-Sleep 500ms
 Type "e"
 Sleep 1s
-Type "/tile"
-Enter
+Type@300ms "$hh"
 Sleep 500ms
-Type "$h"
-Sleep 500ms
-Type@200ms "i + 1"
-Escape
+Type@300ms "r3"
 Sleep 1s
 Type ":x"
 Enter

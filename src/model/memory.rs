@@ -56,6 +56,14 @@ impl Unit {
         ["sector", "line", "wavefront", "pass", "scalar line"][self as usize]
     }
 
+    /// `1 sector`, or `4–32 sectors`.
+    pub fn after(self, count: impl fmt::Display) -> String {
+        match count.to_string().as_str() {
+            "1" => format!("1 {}", self.one()),
+            count => format!("{count} {self}"),
+        }
+    }
+
     /// Whether it counts granules of global memory, which a warp may ask for more than once.
     pub fn has_footprint(self) -> bool {
         matches!(self, Unit::Sectors | Unit::Lines)

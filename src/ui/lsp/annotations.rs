@@ -82,14 +82,13 @@ pub fn lenses(document: &Document) -> Vec<CodeLens> {
 
 /// `32 wavefronts, 32× ideal`, for the mean request of a line.
 fn cost_of_line(own: &Counted, total: &Total) -> String {
-    let (cost, unit) = (own.costs.each_request(total).0.to_string(), total.unit.to_string());
-    let unit = if cost == "1" { total.unit.one() } else { &unit };
+    let cost = total.unit.after(own.costs.each_request(total).0);
     match total.waste() {
         waste @ 1.05.. => {
             let sign = if total.cost.low == total.cost.high { "" } else { "≥" };
-            format!("{cost} {unit}, {sign}{waste:.0$}× ideal", usize::from(waste < 9.95))
+            format!("{cost}, {sign}{waste:.0$}× ideal", usize::from(waste < 9.95))
         }
-        _ => format!("{cost} {unit}"),
+        _ => cost,
     }
 }
 

@@ -25,7 +25,7 @@ fn lines(document: &Document, own: &Counted, total: &Total) -> Vec<String> {
     let ((cost, ideal), unit, more) = (costs.each_request(total), total.unit, total.or_more());
     let mut lines = vec![
         format!("{} in {}, counted in {}", costs.label_of(total), own.kernel().label(), costs.isa),
-        format!("{cost} {unit} a request, ideal {ideal}"),
+        format!("{} a request, ideal {ideal}", unit.after(cost)),
         format!("{}{more} requests, {}{more} {unit} in all", grouped(total.requests), total.cost),
     ];
     lines.extend(access.remark().into_iter().chain(costs.assumptions()));

@@ -72,7 +72,7 @@ pub fn facts(access: &Access, detail: &Detail) -> (String, Vec<String>) {
         (access.bytes > 0).then(|| format!("{} × {} B", detail.lanes.count_ones(), access.bytes)),
         detail.buffer.clone(),
     ];
-    let cost = format!("{} {}, ideal {}", detail.cost, access.unit, detail.ideal);
+    let cost = format!("{}, ideal {}", access.unit.after(detail.cost), detail.ideal);
     (cost, others.into_iter().flatten().collect())
 }
 
