@@ -31,6 +31,7 @@ pub fn of(
             scalar_registers: machine.and_then(|own| own.scalar_registers).unwrap_or(0),
             shared_bytes: fixed + u64::from(launch.shared.unwrap_or(0)),
         },
+        static_shared: if machine.is_none() && program.isa == Isa::Ptx { declared } else { 0 },
         is_whole: outline.is_kernel
             && machine.is_some_and(|own| own.registers.is_some())
             && (launch.shared.is_some() || !has_dynamic),

@@ -29,6 +29,11 @@ impl Arch {
         self.chip().hardware
     }
 
+    /// The bytes of `__shared__` arrays of fixed size past which ptxas refuses a kernel.
+    pub fn most_static_shared(self) -> Option<u64> {
+        (self.vendor() == Vendor::Nvidia && self.suffix.is_none()).then_some(48 << 10)
+    }
+
     pub fn vendor(self) -> Vendor {
         self.hardware().vendor
     }

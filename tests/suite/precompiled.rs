@@ -87,6 +87,19 @@ fn a_new_header_that_hides_the_old_one_is_seen() {
 }
 
 #[test]
+fn a_header_that_appears_while_the_one_it_hides_is_precompiled_is_seen() {
+    let scratch = Scratch::new();
+    let script = "clang-22 \"$@\" || exit
+        case \"$*\" in *-emit-pch*) [ -e first/stride.h ] || echo '#define STRIDE 4' >first/stride.h; esac";
+    let compiler = scratch.program("clang", script);
+    scratch.file("first/other.h", "");
+    scratch.file("second/stride.h", "#define STRIDE 2\n");
+    // Polling leaves the precompiled header time to be finished before the next build.
+    let flags = ["--compiler", compiler.to_str().unwrap(), "-Ifirst", "-Isecond", "--poll"];
+    Terminal::watch(&scratch.file("k.cu", KERNEL), (120, 30), &flags).wait_for("16 sectors a warp");
+}
+
+#[test]
 fn the_clang_that_waits_for_a_save_builds_it_like_any_other_and_ends_with_the_screen() {
     let scratch = Scratch::new();
     let source = |stride: &str| {

@@ -159,3 +159,63 @@ fn an_exchange_is_no_sum_to_shuffle() {
     let words = said(&kernel, "atomic-contention").unwrap();
     assert!(words.starts_with("note") && !words.contains("shfl"), "{words}");
 }
+
+#[test]
+fn x_and_y_are_not_swapped_where_the_rest_of_the_kernel_would_suffer() {
+    let told = |row: u32, guard: &str| {
+        let source = format!(
+            "__global__ void k(float* out, const float* in) {{ __shared__ float s[32][{row}];
+            int x = threadIdx.x, y = threadIdx.y;
+            s[y][x] = in[x * 32 + y]; __syncthreads();
+            if ({guard}) {{
+                float sum = 0;
+                _Pragma(\"nounroll\") for (int k = 0; k < 64; k++) sum += s[k & 31][x];
+                out[x * 32 + y] = sum; }} }}"
+        );
+        words(&source, &["--block=32,32", "--grid=1"], "uncoalesced")
+    };
+    assert!(told(33, "true").contains("Swap x and y"), "{}", told(33, "true"));
+    for told in [told(33, "y == 0"), told(32, "true")] {
+        assert!(told.contains("don't swap x and y throughout"), "{told}");
+    }
+}
+
+#[test]
+fn four_lanes_have_nothing_to_coalesce() {
+    let source = "__global__ void k(float* p) { p[threadIdx.x * 64] = 1; }";
+    for (block, severity) in [("--block=4", "note"), ("--block=8", "warning")] {
+        assert!(words(source, &[block, "--grid=1"], "uncoalesced").starts_with(severity));
+    }
+}
+
+#[test]
+fn a_split_copy_beside_a_long_loop_is_a_note() {
+    let source = "__global__ void k(float4* to, const float4* from, float* p, int n) {
+        to[threadIdx.x] = from[threadIdx.x];
+        for (int i = 0; i < n; i++) p[i * 32 + threadIdx.x] += 1; }";
+    for (n, severity) in [("--arg=n=1", "warning"), ("--arg=n=1000", "note")] {
+        let told = words(source, &["--block=32", "--grid=1", "--compiler=clang", n], "split-copy");
+        assert!(told.starts_with(severity), "{told}");
+    }
+}
+
+#[test]
+fn static_shared_memory_is_refused_where_ptxas_refuses_it() {
+    for (floats, arch, is_refused) in
+        [(12288, "sm_80", false), (12289, "sm_80", true), (12289, "sm_90a", false)]
+    {
+        // The other kernel's array takes none of this one's room.
+        let source = format!(
+            "__shared__ float s[{floats}], t[12000];
+            __device__ __noinline__ float of_t(int i) {{ return t[i]; }}
+            __global__ void k(float* p) {{
+                s[threadIdx.x] = *p; __syncthreads(); *p = s[threadIdx.x * 3]; }}
+            __global__ void other(float* p) {{ t[threadIdx.x] = *p; *p = of_t(threadIdx.y); }}"
+        );
+        let (scratch, flags) = (Scratch::new(), ["--block=32", "--kernel=k", "--arch", arch]);
+        let told = said(&kernel_of("k.cu", &source, &flags), "cannot-launch");
+        assert_eq!(told.is_some_and(|own| own.contains("Use 4 bytes fewer")), is_refused);
+        let built = report(&scratch.file("k.cu", source), &[&flags[..], &[NVCC]].concat());
+        assert_eq!(built["kernels"][0]["costs_from"] == "ptx", is_refused);
+    }
+}

@@ -19,6 +19,8 @@ pub const RULE: Rule = Rule {
 pub struct Needs {
     /// What is not known counts as nothing.
     pub demand: Demand,
+    /// Of PTX that has not been assembled.
+    pub static_shared: u64,
     pub is_whole: bool,
     pub most_threads: Option<u32>,
     pub required_block: Option<[u32; 3]>,
@@ -31,8 +33,22 @@ fn obstacle(evidence: &Evidence<'_>) -> Option<(String, String)> {
     let allows =
         |limit: Limit, demand: Demand| !occupancy::allowances(chip, demand).contains(&(limit, 0));
     let (threads, bounds) = (grouped(demand.threads.into()), evidence.says(Term::Bounds));
-    if !allows(Limit::Shared, demand) {
-        let (bytes, most) = (demand.shared_bytes, u64::from(occupancy::most_shared(chip)));
+    let (fixed, most_in_all) = (evidence.needs.static_shared, occupancy::most_shared(chip).into());
+    if let Some(most) = arch.most_static_shared().filter(|&most| fixed > most) {
+        let message = format!(
+            "it needs {} bytes of shared memory in arrays of a fixed size, and ptxas allows {}",
+            grouped(fixed),
+            grouped(most)
+        );
+        let fix = format!(
+            "Use {} bytes fewer. Dynamic shared memory may go up to {} in all on {arch}, once the \
+             host has raised the kernel's `cudaFuncAttributeMaxDynamicSharedMemorySize`.",
+            grouped(fixed - most),
+            grouped(most_in_all)
+        );
+        return Some((message, fix));
+    } else if !allows(Limit::Shared, demand) {
+        let (bytes, most) = (demand.shared_bytes, most_in_all);
         let message = format!(
             "it needs {} bytes of shared memory, and {arch} gives a block at most {}",
             grouped(bytes),

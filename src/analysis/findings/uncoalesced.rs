@@ -24,16 +24,38 @@ pub const RULE: Rule = Rule {
 /// Up to this far apart, the lanes step through structs or through short runs of their own.
 const LARGEST_STRUCT: u64 = 128;
 
+/// Fewer lanes than this have next to nothing to coalesce.
+const FEW_LANES: u32 = 5;
+const FOR_COPIES: &str = "These accesses run along y, but the rest of the kernel needs its threads \
+    in their present order, so don't swap x and y throughout. Give only these another order: \
+    number the block's threads, and let neighbouring ones take neighbouring elements.";
+
+/// That of the first request of a thread of the first block, if it takes part.
+fn address_of(evidence: &Evidence<'_>, access: AccessId, thread: u32) -> Option<u64> {
+    let (warp, lane) = (thread / evidence.launch.lanes, thread % evidence.launch.lanes);
+    let sample = evidence.samples(access).find(|sample| sample.warp == u64::from(warp))?;
+    (sample.lanes >> lane & 1 != 0).then_some(sample.addresses[lane as usize])
+}
+
 /// The bytes from thread (0, 0) to thread (0, 1) at an access.
 fn step_along_y(evidence: &Evidence<'_>, access: AccessId) -> Option<u64> {
-    let ([width, height, _], lanes) = (evidence.launch.block, evidence.launch.lanes);
-    let address_of = |thread: u32| {
-        let sample =
-            evidence.samples(access).find(|sample| sample.warp == u64::from(thread / lanes))?;
-        (sample.lanes >> (thread % lanes) & 1 != 0)
-            .then_some(sample.addresses[(thread % lanes) as usize])
-    };
-    (height > 1).then(|| Some(address_of(width)?.abs_diff(address_of(0)?)))?
+    let ([width, height, _], at) = (evidence.launch.block, |own| address_of(evidence, access, own));
+    (height > 1).then(|| Some(at(width)?.abs_diff(at(0)?)))?
+}
+
+/// Whether, with x and y swapped, one row's work would be spread over all the warps, or a shared
+/// access that has no conflict would get one.
+fn needs_its_order(evidence: &Evidence<'_>) -> bool {
+    let width = evidence.launch.block[0];
+    evidence.expressions().any(|(total, access)| {
+        let makes = |thread: u32| address_of(evidence, total.accesses[0], thread).is_some();
+        let is_of_one_row = makes(0) && makes(width / 2) && !makes(width) && !makes(width * 3 / 2);
+        let would_clash = step_along_y(evidence, total.accesses[0]).is_some_and(|step| {
+            step > 0 && step.is_multiple_of(4 * u64::from(access.bytes.max(4)))
+        });
+        (is_of_one_row && total.requests > evidence.costs.warps_total)
+            || (total.space == Space::Shared && total.waste() < 2.0 && would_clash)
+    })
 }
 
 /// Whether all lanes would be side by side, or on one address, along y, and the kernel uses y.
@@ -142,6 +164,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ if run.is_some() => "Make the runs longer: with more threads along x, or with \
                 several neighbouring elements for each thread."
                 .to_owned(),
+            _ if swapping_helps_all && needs_its_order(evidence) => FOR_COPIES.to_owned(),
             _ if swapping_helps_all => format!(
                 "Swap x and y, so that {} runs along the innermost index.",
                 evidence.says(Term::FirstIndex)
@@ -216,7 +239,8 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         let finding = evidence.finding(&RULE, &total.accesses, message, fix);
         // Two requests of `wmma` share each sector, however its tile lies.
         let is_inherent = evidence.attributes(access).is_fragment && total.waste() <= 2.0;
-        Finding { cause: Some(cause), is_note: is_edge || is_inherent, ..finding }
+        let is_of_few = worst.is_some_and(|own| own.lanes.count_ones() < FEW_LANES);
+        Finding { cause: Some(cause), is_note: is_edge || is_inherent || is_of_few, ..finding }
     };
     // A dense run that only starts badly is `unaligned-run`.
     let is_dense = |total: &Total, bytes: u32| {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::rule::LaunchEffect;
 use super::{
     Evidence, Rule, atomic_contention, cas_loop, generic_address, launch_effect, local_memory,
+    split_copy,
 };
 use crate::model::{
     Access, AccessId, Costs, Direction, Finding, Load, Provenance, Resource, Space, TIE, Time,
@@ -42,6 +43,11 @@ fn is_rare(costs: &Costs, finding: &Finding) -> bool {
     // Every loop of swaps is of unknown length, which its toll allows for.
     if finding.rule != cas_loop::RULE.id && is_open(costs, &finding.accesses) {
         return false;
+    }
+    if finding.rule == split_copy::RULE.id {
+        let is_its_unit = |total: &&Total| rows().any(|own| own.unit == total.unit);
+        let all: f64 = costs.by_unit.iter().filter(is_its_unit).map(|own| own.cost.low).sum();
+        return finding.excess < LEAST_GAIN * all && waste < LEAST_GAIN * costs.time.floor();
     }
     match TOLLS.iter().find(|(rule, _)| rule.id == finding.rule) {
         Some((_, toll)) => toll * requests < TIE * instructions,
@@ -135,13 +141,17 @@ fn weigh(costs: &Costs, finding: &mut Finding) {
     let bound = time.bound_without(saving);
     let may_show = match bound {
         Resource::Fp32 | Resource::Fp64 | Resource::Tensor | Resource::Special => BEHIND_SUMS,
+        // No guess at the sizes changes how many instructions go with a request.
+        Resource::Issue => MAY_SHOW,
         _ if time.is_guessed => MAY_SHOW_IF_GUESSED,
         _ => MAY_SHOW,
     };
     let is_slight = saving.most() < may_show * time.floor();
     finding.is_note |= is_slight && is_closed && time.gain(saving) < LEAST_GAIN * time.floor();
     if time.gain(saving) < TIE * time.floor() && (!time.is_guessed || is_slight) {
-        finding.message += &format!("{NO_GAIN} on time, which is bound by {bound}.");
+        let is_scaled = time.bound() != costs.time.bound();
+        let when = if is_scaled { " once the grid fills the GPU" } else { "" };
+        finding.message += &format!("{NO_GAIN} on time, which is bound by {bound}{when}.");
         let percent = (100.0 * saving.most() / time.floor()).round();
         finding.message.extend((!is_slight).then(|| {
             format!(" But it takes {percent}% of that time on another unit, which may show.")

@@ -170,18 +170,17 @@ impl Precompiled {
                     UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
                 })
             };
+            let rivals = self.rivals(&read, headers);
+            let program = self.clang.program().to_owned();
+            let paths = BTreeSet::from_iter(rivals.iter().chain(&read).cloned().chain([program]));
+            let stamp_of_all = stamp(&paths);
+            let mut there = read.iter().chain(rivals.iter().filter(|path| path.is_file()));
             ensure!(
-                read.iter().all(|path| changed(path) < start),
-                "a header changed while it was compiled"
-            );
-            let paths = BTreeSet::from_iter(
-                self.rivals(&read, headers)
-                    .into_iter()
-                    .chain(read)
-                    .chain([self.clang.program().to_owned()]),
+                there.all(|path| changed(path) < start),
+                "a header changed or appeared while it was compiled"
             );
             let manifest = Manifest {
-                stamp: stamp(&paths),
+                stamp: stamp_of_all,
                 own_stamp: stamp([&draft.join("headers.pch")]),
                 paths,
                 headers: headers.to_vec(),
