@@ -90,7 +90,8 @@ fn a_new_header_that_hides_the_old_one_is_seen() {
 fn a_header_that_appears_while_the_one_it_hides_is_precompiled_is_seen() {
     let scratch = Scratch::new();
     let script = "clang-22 \"$@\" || exit
-        case \"$*\" in *-emit-pch*) [ -e first/stride.h ] || echo '#define STRIDE 4' >first/stride.h; esac";
+        case \"$*\" in *-emit-pch*)
+            [ -e first/stride.h ] || echo '#define STRIDE 4' >first/stride.h; esac";
     let compiler = scratch.program("clang", script);
     scratch.file("first/other.h", "");
     scratch.file("second/stride.h", "#define STRIDE 2\n");
