@@ -234,6 +234,19 @@ fn rounded_roots_and_quotients_are_exact_and_a_bare_estimate_is_not() {
 }
 
 #[test]
+fn a_division_of_short_integers_is_exact() {
+    let source = "__global__ void k(float* out, unsigned short m) {
+        unsigned short n = threadIdx.x + 1;
+        if (m % n == 0) out[8 * n] = 1; }";
+    let divisors = (1..=32).filter(|n| 55440 % n == 0).count() as f64;
+    for arch in ["--arch=sm_75", "--arch=sm_120"] {
+        let flags = [NVCC, arch, "--block=32", "--grid=1", "--arg=m=55440"];
+        let kernel = kernel_of("k.cu", source, &flags);
+        assert_eq!(exact(&kernel["machine"], "global store"), divisors, "{arch}");
+    }
+}
+
+#[test]
 fn a_struct_that_is_indexed_at_run_time_is_read_from_the_launch() {
     let source = "struct Strides { int of[64]; };
         __global__ void k(float* out, const __grid_constant__ Strides s) {

@@ -25,6 +25,18 @@ fn is_residual(instruction: &Instruction, name: &str) -> bool {
     instruction.name() == name && matches!(instruction.operand(3), Operand::Float(1.0 | -1.0))
 }
 
+/// A division of 16-bit integers adds two last places to the estimate, and rounds its product down.
+fn is_short_division(near: &[Instruction]) -> bool {
+    let adds_two = |own: &Instruction| {
+        matches!(own.name(), "IADD" | "IADD3" | "VIADD")
+            && own.operands.contains(&Operand::Integer(2))
+    };
+    let is_product_of = |sum: &Instruction, own: &Instruction| {
+        own.opcode == "FMUL.RZ" && reads(own, sum.operand(0))
+    };
+    near.iter().any(|sum| adds_two(sum) && near.iter().any(|own| is_product_of(sum, own)))
+}
+
 impl Decoder<'_> {
     pub(super) fn estimate(&mut self, instruction: &Instruction) -> Decoded {
         let [to, from] = &instruction.operands[..] else { return None };
@@ -52,6 +64,7 @@ impl Decoder<'_> {
         match kind {
             "RCP" => {
                 from.cell().and_then(|cell| self.contents.get(&cell)) == Some(&Content::Divisor)
+                    || is_short_division(near)
                     || near.iter().any(|own| own.name() == "FCHK" && own.operand(2) == from)
                     || near
                         .iter()
