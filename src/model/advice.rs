@@ -37,6 +37,8 @@ pub enum Lead {
     /// The parameters that are only read, each with the assembly's lines that read it.
     OnlyRead(Vec<(usize, Vec<u32>)>),
     Layouts(Layouts),
+    /// A reduction that is mended by another order of its steps.
+    Tree,
     /// Arguments of a Triton kernel, each with a power of two that divides it.
     Multiples(Vec<(String, u64)>),
     /// Launch bounds to try, each as its threads and its blocks.

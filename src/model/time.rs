@@ -114,6 +114,8 @@ impl fmt::Display for Occupancy {
 pub struct Time {
     pub gpu: String,
     pub sms: u32,
+    /// In bytes a second.
+    pub dram_rate: f64,
     pub floors: Load,
     /// Distinct, over the whole launch.
     pub bytes_read: f64,

@@ -16,6 +16,7 @@ mod dev_loop;
 mod editor;
 mod engine;
 mod errors;
+mod excuses;
 mod expectations;
 mod faults;
 mod findings;

@@ -219,3 +219,57 @@ fn static_shared_memory_is_refused_where_ptxas_refuses_it() {
         assert_eq!(built["kernels"][0]["costs_from"] == "ptx", is_refused);
     }
 }
+
+#[test]
+fn a_reduction_in_global_memory_is_told_the_same_as_one_in_shared() {
+    let source = "__global__ void k(int* p, int* sum) { int t = threadIdx.x;
+        for (int d = 1; d < blockDim.x; d *= 2) { int i = 2 * d * t;
+            if (i < blockDim.x) p[i] += p[i + d];
+            __syncthreads(); }
+        if (t == 0) *sum = p[0]; }";
+    let told = words(source, &["--block=256", "--grid=1"], "uncoalesced");
+    assert!(told.starts_with("warning") && told.contains("`t` and `t + s`"), "{told}");
+}
+
+#[test]
+fn only_an_xor_of_the_source_is_taken_for_a_swizzle() {
+    for (side, stored, loaded, is_swizzled) in [
+        (16, "s[y][x]", "s[t % blockDim.y][t / blockDim.y]", false),
+        (32, "s[y][x ^ (y & 7)]", "s[x][y ^ (x & 7)]", true),
+        (32, "s[y][MIXED(x, y)]", "s[x][MIXED(y, x)]", true),
+    ] {
+        let head =
+            if loaded.contains("MIXED") { "#define MIXED(c, r) \\\n(c ^ (r & 7))" } else { "" };
+        let source = format!(
+            "{head}\n__global__ void k(float* p) {{ __shared__ float s[{side}][{side}];
+            unsigned x = threadIdx.x, y = threadIdx.y, t = y * blockDim.x + x;
+            {stored} = p[t]; __syncthreads();
+            p[t] = {loaded}; }}"
+        );
+        let block = format!("--block={side},{side}");
+        let told = words(&source, &[SASS, &block, "--grid=1"], "bank-conflict");
+        assert_eq!(told.contains("Its swizzle"), is_swizzled, "{told}");
+    }
+}
+
+#[test]
+fn a_threads_share_and_a_pixels_channels_are_guessed_small() {
+    let guess = |ty: &str, name: &str| {
+        let source = format!(
+            "__global__ void k({ty}* p, int {name}) {{ int at = threadIdx.x * {name};
+            for (int c = 0; c < {name}; c++) p[at + c] += 1; }}"
+        );
+        let kernel = kernel_of("k.cu", &source, &[]);
+        kernel["arguments"][0]["value"].as_str().unwrap().parse::<u32>().unwrap()
+    };
+    assert!(every(["coarseFactor", "items_per_thread"], |name| guess("float", name) <= 8));
+    assert!(guess("char", "channels") <= 4);
+    assert!(guess("float", "channels") > 4);
+}
+
+#[test]
+fn a_misaligned_atomic_is_not_told_to_be_narrower() {
+    let source = "__global__ void k(char* p) { atomicOr((unsigned*)(p + threadIdx.x), 1); }";
+    let told = words(source, &ONE_WARP, "misaligned-address");
+    assert!(told.contains("shift the value") && !told.contains("narrower"), "{told}");
+}

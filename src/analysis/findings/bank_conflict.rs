@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::evidence::target;
 use super::traces::Sample;
-use super::{Basis, Evidence, LaunchEffect, Rule, Search, layouts};
+use super::{Basis, Evidence, LaunchEffect, Rule, Search, layouts, tree};
 use crate::analysis::cost::{self, banks};
 use crate::analysis::measure::Effort;
 use crate::base::text::{figure, grouped};
@@ -23,9 +23,6 @@ pub const RULE: Rule = Rule {
 
 const FOR_ANY: &str = "No padding or swizzle that was tried helps. \
     Let neighbouring lanes take neighbouring elements.";
-const FOR_TREE: &str = "This is a reduction whose lanes spread out at each step. Keep them side by \
-    side: let thread `t` combine elements `t` and `t + s`, with `s` halving from half the length. \
-    That changes the order in which elements are combined.";
 const BESIDE_WMMA: &str = "`wmma` needs evenly spaced rows in this array. Put padding between its \
     tiles, or let neighbouring lanes take neighbouring elements.";
 const FOR_WMMA: &str = "`wmma` chooses which lane takes which element, so only the length of the \
@@ -87,9 +84,9 @@ fn conflict(
         .is_some_and(|own| own.size.is_some());
     let distance = clash.filter(|_| !is_one_array).map(|(.., bytes)| bytes);
     let cause = format!("{} {distance:?}", target(access));
-    if is_spreading_tree(evidence, total, access) {
-        let finding = evidence.finding(&RULE, &total.accesses, message, FOR_TREE);
-        return Some(Finding { cause: Some(target(access)), ..finding });
+    if tree::is_spreading(evidence, total, access) {
+        let finding = evidence.finding(&RULE, &total.accesses, message, tree::FIX);
+        return Some(Finding { cause: Some(target(access)), lead: Lead::Tree, ..finding });
     }
     if let Some(fix) = sample.and_then(|own| layouts::without_padding(evidence, own)) {
         let finding = evidence.finding(&RULE, &total.accesses, message, fix);
@@ -117,25 +114,6 @@ fn conflict(
         cause: Some(cause),
         ..evidence.finding(&RULE, &total.accesses, message, fix)
     })
-}
-
-/// Whether the lanes' distance doubles from step to step, and only one result is read in the end.
-/// A scan also reads the steps in between, so it can't be rearranged in this way.
-fn is_spreading_tree(evidence: &Evidence<'_>, total: &Total, access: &Access) -> bool {
-    let spreads = |total: &Total| {
-        let samples = total.accesses.iter().flat_map(|&id| evidence.samples(id));
-        let first = Vec::from_iter(samples.filter(|own| own.warp == 0));
-        let gaps = Vec::from_iter(first.iter().filter_map(|own| own.gap(access.bytes)));
-        gaps.len() >= 3 && gaps.windows(2).all(|pair| pair[1] == 2 * pair[0])
-    };
-    let is_one_element = |total: &Total| {
-        total.accesses.iter().flat_map(|&id| evidence.samples(id)).all(|own| own.gap(0).is_none())
-    };
-    let loads = evidence.expressions().filter(|(_, own)| {
-        (own.space, own.direction, &own.buffers)
-            == (Space::Shared, Direction::Load, &access.buffers)
-    });
-    spreads(total) && loads.into_iter().all(|(own, _)| spreads(own) || is_one_element(own))
 }
 
 /// For lanes that each take a few wide pieces in a row.

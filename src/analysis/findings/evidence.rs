@@ -203,6 +203,13 @@ impl<'a> Evidence<'a> {
         })
     }
 
+    /// The line of the source that a line of the program comes from.
+    pub(super) fn source_text(&self, asm_line: u32) -> Option<&'a str> {
+        let span = self.listing.line(asm_line)?.source.as_ref()?;
+        let source = self.build.sources.iter().find(|own| own.path == span.file)?;
+        source.text.line(span.line)
+    }
+
     pub(super) fn finding(
         &self,
         rule: &Rule,

@@ -4,7 +4,7 @@ use super::{LaunchEffect, explained_by, launch_effect, misaligned_address};
 use crate::model::{Access, Certainty, Costs, Finding, Setting};
 
 /// A finding that rests on more is of a launch that nobody is likely to make.
-const MOST_GUESSES: usize = 4;
+const MOST_GUESSES: usize = 3;
 
 /// A value of the launch that was guessed, and what the kernel costs with others in its place.
 pub struct Guess {

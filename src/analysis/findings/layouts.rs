@@ -101,6 +101,19 @@ fn has_xor(table: u8) -> bool {
     })
 }
 
+/// Whether the XOR at a line of the program may be the source's. A compiler makes its own, as for a
+/// division.
+fn may_be_written(evidence: &Evidence<'_>, line: u32) -> bool {
+    let has_xor = |text: &str| text.contains('^') || text.contains("xor");
+    let is_in_macro = |text: &str| {
+        let joined = text.replace("\\\n", "");
+        joined.lines().any(|own| own.trim_start().starts_with('#') && has_xor(own))
+    };
+    let sources = &evidence.build.sources;
+    evidence.source_text(line).is_none_or(has_xor)
+        || sources.iter().any(|own| is_in_macro(&own.text))
+}
+
 /// The fix where a column that nothing uses is itself the cause, as when a warp spans two rows.
 pub fn without_padding(evidence: &Evidence<'_>, worst: &Sample) -> Option<String> {
     let array = Array::of(evidence, worst, 4).filter(|_| evidence.effort > Effort::Glance)?;
@@ -152,10 +165,11 @@ pub fn search(
     });
     let is_swizzled = shared.take(4).any(|(id, _)| {
         let origins = evidence.program.origins(evidence.located(id).at.base, |_| true);
-        origins.iter().any(|step| match step.op {
+        let mut xors = origins.iter().filter(|step| match step.op {
             Op::Compute { func: Func::Table(table), .. } => has_xor(table),
             op => matches!(op, Op::Compute { func: Func::Xor, .. }),
-        })
+        });
+        xors.any(|step| may_be_written(evidence, step.line))
     });
     let most = MOST_LEFT * array.conflicts(|at| at, f64::MAX)?;
     let paddings = rows.iter().filter_map(|&row| array.best(array.paddings(row, element), most));

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// In bytes. A larger array would crowd out a thread's other registers.
-const MOST_IN_REGISTERS: u64 = 128;
+const MOST_IN_REGISTERS: u64 = 256;
 const FOR_LARGE: &str = "It is too large for registers. Use each element where it is made, so that \
     no array is needed, or let several threads work together on one copy that their block shares.";
 const FOR_DATA: &str = "Index it only with constants: select the element by comparing its index. \
@@ -37,6 +37,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     if let (2, Some(unnamed)) = (variables.len(), variables.get(&None).cloned()) {
         variables.remove(&None);
         variables.values_mut().for_each(|named| named.extend(&unnamed));
+    }
+    // Beside several, it is of one of them, and each has its finding.
+    if variables.len() > 2 {
+        variables.remove(&None);
     }
     // `printf` and the slow path of `sinf` have arrays of their own, which are not the user's to
     // fix.

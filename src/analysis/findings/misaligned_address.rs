@@ -3,7 +3,7 @@
 use super::evidence::target;
 use super::{Basis, Evidence, LaunchEffect, Rule, Search, unaligned_run};
 use crate::lir::address;
-use crate::model::{AccessId, Finding};
+use crate::model::{AccessId, Direction, Finding};
 use crate::target::Vendor;
 
 pub const RULE: Rule = Rule {
@@ -36,9 +36,13 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             target(access),
             at % u64::from(access.bytes)
         );
+        let way = match access.direction {
+            // Few atomics come in narrower widths.
+            Direction::Atomic => "Address the whole word and shift the value into its place",
+            _ => "Use narrower accesses",
+        };
         let mut fix = format!(
-            "Use narrower accesses, or lay the data out so that each is at a \
-            multiple of {} bytes.",
+            "{way}, or lay the data out so that each is at a multiple of {} bytes.",
             access.bytes
         );
         let (bytes, mut cause) = (u64::from(access.bytes), None);

@@ -7,6 +7,7 @@ mod cannot_launch;
 mod cas_loop;
 mod divergent_uniform;
 mod evidence;
+mod excuses;
 mod generic_address;
 mod guesses;
 mod layouts;
@@ -25,6 +26,7 @@ mod rule;
 mod shared_race;
 mod split_copy;
 mod traces;
+mod tree;
 mod triton;
 mod unaligned_run;
 mod uncoalesced;
@@ -105,7 +107,7 @@ pub fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     if evidence.costs.dialect == Dialect::Triton {
         triton::reword(evidence, &mut kept);
     }
-    worth::excuse_printing(evidence, &mut kept);
+    excuses::excuse(evidence, &mut kept);
     kept
 }
 

@@ -6,10 +6,10 @@ use regex::Regex;
 
 use super::evidence::target;
 use super::traces::{Sample, gap};
-use super::{Basis, Evidence, LaunchEffect, Rule, Search, Term};
+use super::{Basis, Evidence, LaunchEffect, Rule, Search, Term, tree, worth};
 use crate::base::text::figure;
 use crate::lir::lanes_of;
-use crate::model::{Access, AccessId, Direction, Finding, Space, Total};
+use crate::model::{Access, AccessId, Costs, Direction, Finding, Lead, Resource, Space, Total};
 use crate::sim::Request;
 
 pub const RULE: Rule = Rule {
@@ -100,14 +100,29 @@ fn walks_a_row(evidence: &Evidence<'_>, access: AccessId, stride: u64) -> bool {
     })
 }
 
-/// Whether this is the one access to its buffer, so that nothing takes what lies between its lanes.
-fn skips_most(evidence: &Evidence<'_>, access: &Access) -> bool {
+/// The share of a load's excess that nothing in the launch asks for.
+fn unused_share(evidence: &Evidence<'_>, total: &Total) -> f64 {
+    let Costs { time, hardware, .. } = evidence.costs;
+    let unused = evidence.costs.waste_of(&total.accesses).on(Resource::Dram) * time.dram_rate;
+    unused / (total.excess.low * hardware.granule as f64)
+}
+
+/// Whether nothing takes what lies between the lanes of this, the one load of its buffer.
+fn skips_most(evidence: &Evidence<'_>, total: &Total, access: &Access) -> bool {
     let alike = evidence
         .reached()
         .filter(|(_, own)| (&own.buffers, own.direction) == (&access.buffers, access.direction));
-    alike.count() == 1
-        && access.requests <= evidence.costs.warps_total
-        && access.direction == Direction::Load
+    alike.count() == 1 && access.direction == Direction::Load && unused_share(evidence, total) > 0.9
+}
+
+/// Whether other loads use the rest of its sectors, and its lanes lie so close that no better order
+/// would take fewer turns of the cache.
+fn is_cached(evidence: &Evidence<'_>, total: &Total, stride: Option<u64>) -> bool {
+    let mut rows = total.accesses.iter().map(|&id| &evidence.costs.accesses[id]);
+    let is_free = evidence.costs.waste_of(&total.accesses).on(Resource::L1) == 0.0;
+    rows.all(|own| own.direction == Direction::Load && own.requests_low == own.requests)
+        && unused_share(evidence, total) < 0.1
+        && (is_free || stride.is_some_and(|own| own <= 4))
 }
 
 /// Whether the source shows the buffer's elements to have members.
@@ -134,6 +149,7 @@ fn is_of_structs(evidence: &Evidence<'_>, access: AccessId) -> bool {
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let global = || evidence.expressions().filter(|(total, _)| total.space == Space::Global);
     let swapping_helps_all = is_dense_along_y(evidence);
+    let has_tile = evidence.expressions().any(|(total, _)| total.space == Space::Shared);
     let finding = |(total, access): (&Total, &Access)| {
         let worst = evidence.worst(&total.accesses);
         let run = worst.and_then(|sample| short_runs(sample, access.bytes));
@@ -144,6 +160,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         });
         let (first, shared) = (total.accesses[0], evidence.says(Term::Shared));
         let is_edge = evidence.is_edge(&total.accesses);
+        let is_tree = tree::is_spreading(evidence, total, access);
         let culprit = evidence.worst(&[first]).zip(stride).and_then(|(sample, stride)| {
             let has_moved = |request: &Request<'_>| {
                 gap(request.addresses, request.lanes.may, access.bytes) > Some(stride)
@@ -158,6 +175,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                 "`wmma` chooses which lane takes which element. Move whole rows through a tile in \
                  {shared}, and use `wmma` on that."
             ),
+            _ if is_tree => tree::FIX.to_owned(),
             _ if is_edge => "Most of the buffer moves well. If this is the edge of a tile, only a \
                 wider tile makes it rarer."
                 .to_owned(),
@@ -166,7 +184,8 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                 .to_owned(),
             _ if swapping_helps_all && needs_its_order(evidence) => FOR_COPIES.to_owned(),
             _ if swapping_helps_all => format!(
-                "Swap x and y, so that {} runs along the innermost index.",
+                "Swap x and y, so that {} runs along the innermost index. Swap the block's \
+                 sides too. Swap the grid's only if the blocks count along the same two indices.",
                 evidence.says(Term::FirstIndex)
             ),
             _ if has_holes => {
@@ -187,7 +206,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                  together, or keep the array transposed, or move whole rows through a tile in \
                  {shared}."
             ),
-            Some(stride @ ..=LARGEST_STRUCT) if skips_most(evidence, access) => format!(
+            Some(stride @ ..=LARGEST_STRUCT) if skips_most(evidence, total, access) => format!(
                 "Only {} of every {stride} bytes are used. Keep those in an array of their own.",
                 access.bytes
             ),
@@ -199,13 +218,14 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             ),
             _ if let Some(other) = crosswise(evidence, total) => format!(
                 "The {} of {} runs along the rows, so swapping x and y would only move the cost. \
-                 Go through a tile in {shared}: fill it along the rows of the source, wait at {}, \
+                 {} in {shared}: fill it along the rows of the source, wait at {}, \
                  and empty it along the rows of the target. For a transpose, with a square \
                  block's corner at (top, left) and a thread at (y, x) in it, that is \
                  `tile[y][x] = in[top + y][left + x]`, and then \
-                 `out[left + y][top + x] = tile[x][y]`. Make the tile's rows one element longer.",
+                 `out[left + y][top + x] = tile[x][y]`. Give the tile's rows an odd length.",
                 other.direction,
                 target(other),
+                if has_tile { "Change the indices around the tile" } else { "Go through a tile" },
                 evidence.says(Term::Barrier)
             ),
             _ => format!(
@@ -227,7 +247,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             access.unit
         );
         message.extend(culprit.map(|own| format!(" {own} sets that distance.")));
+        let is_cheap = !worth::is_tuned(evidence.costs) && is_cached(evidence, total, stride);
+        message.extend(is_cheap.then_some(" Other loads use the rest, which the cache holds."));
         let cause = match stride {
+            _ if is_tree => target(access),
             _ if swapping_helps_all => String::new(),
             _ if run.is_some() => format!("{run:?} {fix}"),
             // Arrays of one struct come of one choice.
@@ -240,7 +263,9 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         // Two requests of `wmma` share each sector, however its tile lies.
         let is_inherent = evidence.attributes(access).is_fragment && total.waste() <= 2.0;
         let is_of_few = worst.is_some_and(|own| own.lanes.count_ones() < FEW_LANES);
-        Finding { cause: Some(cause), is_note: is_edge || is_inherent || is_of_few, ..finding }
+        let lead = if is_tree { Lead::Tree } else { Lead::None };
+        let is_note = is_edge || is_inherent || is_of_few || is_cheap;
+        Finding { cause: Some(cause), is_note, lead, ..finding }
     };
     // A dense run that only starts badly is `unaligned-run`.
     let is_dense = |total: &Total, bytes: u32| {

@@ -4,24 +4,26 @@ use std::cmp::Reverse;
 
 use super::rule::LaunchEffect;
 use super::{
-    Evidence, Rule, atomic_contention, cas_loop, generic_address, launch_effect, local_memory,
-    split_copy,
+    Rule, atomic_contention, cas_loop, generic_address, launch_effect, local_memory, split_copy,
 };
 use crate::model::{
-    Access, AccessId, Costs, Direction, Finding, Load, Provenance, Resource, Space, TIE, Time,
-    Total,
+    AccessId, Costs, Direction, Finding, Lead, Load, Provenance, Resource, Setting, Space, TIE,
+    Time, Total,
 };
 
 const NO_GAIN: &str = " Mending it won't move the floor";
 const RARE: &str = " It is a small part of this launch's work.";
 /// Waste on a unit that is not the bound may not all be hidden, if it is this share of the floor.
-const MAY_SHOW: f64 = 0.25;
-/// The same where the launch is guessed, so that the units' shares are less sure.
+const MAY_SHOW: f64 = 0.5;
+/// The same where issue is the bound, to which most cures add instructions.
+const MAY_SHOW_BEHIND_ISSUE: f64 = 0.75;
+/// The same for someone who is tuning the kernel, to whom a smaller gain is worth a try.
+const MAY_SHOW_IN_TUNING: f64 = 0.25;
+/// The same where some of the launch is still guessed, so that the units' shares are less sure.
 const MAY_SHOW_IF_GUESSED: f64 = 0.1;
-/// The same where arithmetic is the bound, since other warps compute while one waits.
-const BEHIND_SUMS: f64 = 0.5;
 /// Of the floor.
-const LEAST_GAIN: f64 = 0.05;
+const LEAST_GAIN: f64 = 0.1;
+const LEAST_GAIN_IN_TUNING: f64 = 0.05;
 /// In seconds. Starting a launch takes some microseconds.
 const UNNOTICED: f64 = 50e-9;
 /// The floor has no term for these troubles. A request is taken to cost at most this many
@@ -47,7 +49,8 @@ fn is_rare(costs: &Costs, finding: &Finding) -> bool {
     if finding.rule == split_copy::RULE.id {
         let is_its_unit = |total: &&Total| rows().any(|own| own.unit == total.unit);
         let all: f64 = costs.by_unit.iter().filter(is_its_unit).map(|own| own.cost.low).sum();
-        return finding.excess < LEAST_GAIN * all && waste < LEAST_GAIN * costs.time.floor();
+        let least = least_gain(costs);
+        return finding.excess < least * all && waste < least * costs.time.floor();
     }
     match TOLLS.iter().find(|(rule, _)| rule.id == finding.rule) {
         Some((_, toll)) => toll * requests < TIE * instructions,
@@ -56,7 +59,7 @@ fn is_rare(costs: &Costs, finding: &Finding) -> bool {
             (launch_effect(finding) != LaunchEffect::None || finding.rule == local_memory::RULE.id)
                 && rows().all(|own| own.direction != Direction::Atomic)
                 && waste > 0.0
-                && waste < TIE * costs.time.floor()
+                && waste < (if is_tuned(costs) { TIE } else { LEAST_GAIN }) * costs.time.floor()
         }
     }
 }
@@ -71,33 +74,52 @@ fn saving(costs: &Costs, finding: &Finding) -> Option<Load> {
     known.max_by_key(|&own| costs.time.weight(own))
 }
 
-/// Beside a `printf` that every warp calls, no access takes any time.
-pub fn excuse_printing(evidence: &Evidence<'_>, findings: &mut [Finding]) {
-    let is_for_print = |own: &Access| {
-        let mut calls = evidence.program.calls.iter().filter(|call| call.is_print);
-        let source_of = |line: u32| evidence.listing.line(line)?.source.as_ref();
-        (own.space, own.direction) == (Space::Local, Direction::Store)
-            && own.requests_low >= evidence.costs.warps_total
-            && own.source.is_some()
-            && calls.any(|call| source_of(call.line) == own.source.as_ref())
+/// Whether the user has given some of the launch, as is done for a kernel that is being worked on.
+pub fn is_tuned(costs: &Costs) -> bool {
+    use Provenance::{CommandLine, Comment, Keys, Profile, Script};
+    let is_given = |own: &Setting| {
+        matches!(own.provenance, Keys | CommandLine | Comment(_) | Profile(_) | Script(..))
     };
-    if evidence.costs.accesses.iter().any(is_for_print) {
-        let is_of_cost = |own: &&mut Finding| !own.is_note && !own.is_fault();
-        for finding in findings.iter_mut().filter(is_of_cost) {
-            finding.is_note = true;
-            finding.message += " The kernel's `printf` takes far longer.";
-        }
-    }
+    costs.settings.iter().any(is_given)
 }
 
-/// A guessed grid has few blocks. A real one fills the GPU, whose multiprocessors then share DRAM.
-/// A single block is guessed for a kernel that never asks which block it is.
-fn at_full_size(costs: &Costs, mut load: Load) -> Load {
+fn least_gain(costs: &Costs) -> f64 {
+    if is_tuned(costs) { LEAST_GAIN_IN_TUNING } else { LEAST_GAIN }
+}
+
+/// A guessed grid has few blocks. A real one fills the GPU, whose multiprocessors then share DRAM,
+/// and writes more than the cache holds. A single block is guessed for a kernel that never asks
+/// which block it is.
+fn at_full_size(costs: &Costs, mut saving: Load) -> (Time, Load) {
+    let mut time = costs.time.clone();
     let blocks: f64 = costs.grid.into_iter().map(f64::from).product();
     if costs.provenance_of("grid") == Some(&Provenance::Guess) && blocks > 1.0 {
-        load.0[Resource::Dram as usize] *= (f64::from(costs.time.sms) / blocks).max(1.0);
+        let stores = costs.accesses.iter().filter(|own| own.direction == Direction::Store);
+        let stores = stores.filter(|own| own.space == Space::Global);
+        let useful: f64 = stores.map(|own| own.ideal * own.requests_low as f64).sum();
+        let written = time.bytes_written.min(useful * costs.hardware.granule as f64);
+        let scale = (f64::from(time.sms) / blocks).max(1.0);
+        let dram = &mut time.floors.0[Resource::Dram as usize];
+        *dram = scale * dram.max((time.bytes_read + written) / time.dram_rate);
+        saving.0[Resource::Dram as usize] *= scale;
     }
-    load
+    (time, saving)
+}
+
+/// The share of the floor from which waste may show, though `bound` hides it.
+fn may_show(costs: &Costs, finding: &Finding, bound: Resource) -> f64 {
+    match bound {
+        // Other warps compute while one waits.
+        Resource::Fp32 | Resource::Fp64 | Resource::Tensor | Resource::Special => MAY_SHOW,
+        // Each step waits for the last at a barrier, so that less of it is hidden.
+        _ if matches!(finding.lead, Lead::Tree) => MAY_SHOW_IN_TUNING,
+        Resource::Issue if !is_tuned(costs) => MAY_SHOW_BEHIND_ISSUE,
+        _ if !is_tuned(costs) => MAY_SHOW,
+        // No guess at the sizes changes how many instructions go with a request.
+        Resource::Issue => MAY_SHOW_IN_TUNING,
+        _ if costs.time.is_guessed => MAY_SHOW_IF_GUESSED,
+        _ => MAY_SHOW_IN_TUNING,
+    }
 }
 
 /// Whether it runs a known few times, and other accesses run for as long as data says.
@@ -123,11 +145,13 @@ fn weigh(costs: &Costs, finding: &mut Finding) {
     let saving = saving(costs, finding);
     let is_of_host = matches!(costs.provenance_of("grid"), Some(Provenance::Host(..)));
     let is_closed = !is_open(costs, &finding.accesses);
+    let is_narrow = matches!(finding.lead, Lead::Narrow(_));
+    let at_stake = saving.map(Load::most).or(is_narrow.then(|| costs.time.floor()));
     let excuse = if is_rare(costs, finding) {
         Some(RARE)
     } else if is_beside_open_loop(costs, finding) {
         Some(" It runs once, beside a loop whose length depends on data.")
-    } else if is_of_host && is_closed && saving.is_some_and(|own| own.most() < UNNOTICED) {
+    } else if is_of_host && is_closed && at_stake.is_some_and(|own| own < UNNOTICED) {
         Some(" The launch is so small that starting it takes far longer.")
     } else {
         None
@@ -136,18 +160,11 @@ fn weigh(costs: &Costs, finding: &mut Finding) {
         finding.is_note = true;
         finding.message += excuse;
     }
-    let Some(saving) = saving.map(|own| at_full_size(costs, own)) else { return };
-    let time = Time { floors: at_full_size(costs, costs.time.floors), ..costs.time.clone() };
+    let Some((time, saving)) = saving.map(|own| at_full_size(costs, own)) else { return };
     let bound = time.bound_without(saving);
-    let may_show = match bound {
-        Resource::Fp32 | Resource::Fp64 | Resource::Tensor | Resource::Special => BEHIND_SUMS,
-        // No guess at the sizes changes how many instructions go with a request.
-        Resource::Issue => MAY_SHOW,
-        _ if time.is_guessed => MAY_SHOW_IF_GUESSED,
-        _ => MAY_SHOW,
-    };
-    let is_slight = saving.most() < may_show * time.floor();
-    finding.is_note |= is_slight && is_closed && time.gain(saving) < LEAST_GAIN * time.floor();
+    let is_slight = saving.most() < may_show(costs, finding, bound) * time.floor();
+    finding.is_note |=
+        is_slight && is_closed && time.gain(saving) < least_gain(costs) * time.floor();
     if time.gain(saving) < TIE * time.floor() && (!time.is_guessed || is_slight) {
         let is_scaled = time.bound() != costs.time.bound();
         let when = if is_scaled { " once the grid fills the GPU" } else { "" };

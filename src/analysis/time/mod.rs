@@ -205,11 +205,12 @@ impl<'a> Timer<'a> {
         let announced = if self.program.spans_cluster { 0.0 } else { self.announced };
         let fetched = fetched + announced.max(copied);
         floors.0[Resource::L2 as usize] = self.through_l2(fetched, sent);
-        floors.0[Resource::Dram as usize] =
-            (read + (written - cache).max(0.0)) / (self.gpu.dram_gbs * 1e9);
+        let dram_rate = self.gpu.dram_gbs * 1e9;
+        floors.0[Resource::Dram as usize] = (read + (written - cache).max(0.0)) / dram_rate;
         Time {
             gpu: self.gpu.name.to_owned(),
             sms: self.gpu.sms,
+            dram_rate,
             floors,
             bytes_read: read,
             bytes_written: written,

@@ -10,6 +10,7 @@ use crate::pipeline::Compiled;
 const SPACES: [Space; 3] = [Space::Global, Space::Shared, Space::Local];
 /// In lines compiled.
 const COSTING: u64 = 10_000;
+pub const SLOWER: &str = "raises the floor on time";
 
 pub fn traffic(costs: &Costs, space: Space) -> Range {
     let own = costs.by_kind.iter().filter(|total| total.space == space);
@@ -43,7 +44,7 @@ pub fn harm(before: &Costs, after: &Costs, may_crowd: bool) -> Option<String> {
         let percent = |costs: &Costs| costs.time.occupancy.map_or(0.0, |own| own.percent);
         Some(format!("lowers occupancy from {:.0}% to {:.0}%", percent(before), percent(after)))
     } else if after.time.floor() > (1.0 + TIE) * before.time.floor() {
-        Some("raises the floor on time".to_owned())
+        Some(SLOWER.to_owned())
     } else {
         SPACES.into_iter().find(has_risen).map(|space| format!("adds traffic to {space} memory"))
     }

@@ -103,8 +103,8 @@ impl Adviser<'_> {
                 // The cause was proved on the IR, and the whole compiler does not bear it out.
                 finding.is_note |= harm == NO_USE && cause.is_some_and(|own| !own.is_empty());
                 let is_mild = |&id: &AccessId| patient.costs.accesses[id].waste() <= 2.0;
-                finding.is_note |=
-                    matches!(lead, Lead::Layouts(_)) && finding.accesses.iter().all(is_mild);
+                finding.is_note |= matches!(lead, Lead::Layouts(_))
+                    && (harm == effect::SLOWER || finding.accesses.iter().all(is_mild));
                 finding.fix += &format!(" There is no patch: the one that was tried {harm}.");
             }
             _ => {}

@@ -33,7 +33,7 @@ pub fn run(
     format: Format,
 ) -> anyhow::Result<Status> {
     let baseline = baseline.map(read_baseline).transpose()?;
-    let (mut files, mut is_whole) = survey::run(paths, options, baseline.as_ref(), Depth::Causes)?;
+    let (mut files, mut is_whole) = survey::run(paths, options, baseline.as_ref(), Depth::Patches)?;
     // A file may be named twice, or lie in a folder that is named too.
     let mut seen = HashSet::new();
     files.retain(|file| file.build.file.canonicalize().map_or(true, |real| seen.insert(real)));

@@ -143,7 +143,7 @@ fn sized(program: &Program, draft: &Draft, block: [u32; 3], most: u64) -> Launch
                 ty => {
                     let name = draft.parameters.get(argument.parameter);
                     let name = name.filter(|_| argument.offset.is_none());
-                    name.and_then(|name| names::usual_value(name, &draft.parameters))
+                    name.and_then(|name| names::usual_value(name, &draft.parameters, program))
                         .unwrap_or(size.min(1 << (ty.bits - 2)))
                 }
             })

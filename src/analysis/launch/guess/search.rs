@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::sketch::{Distance, Sketch, TOO_FAR, Thread};
 use super::trial::Trial;
-use super::{Change, Guesser, Knob};
+use super::{Change, Guesser, Knob, names};
 use crate::lir::Kind;
 use crate::sim::Launch;
 
@@ -159,6 +159,13 @@ impl Guesser<'_> {
         if ty.kind == Kind::Float {
             let values = [0.5, 0.0, 2.0, 1024.0, 0.001, -1.0];
             return values.map(|value| Change::Argument(index, ty.float_bits(value))).to_vec();
+        }
+        let argument = &self.program.arguments[index];
+        let name = self.draft.parameters.get(argument.parameter);
+        let name = name.filter(|_| argument.offset.is_none());
+        if let Some(values) = name.and_then(|own| names::small_values(own, self.program)) {
+            let others = values.into_iter().filter(|&value| value != launch.arguments[index]);
+            return others.map(|value| Change::Argument(index, value)).collect();
         }
         let (now, size) =
             (ty.sign_extend(launch.arguments[index]) as i64, super::full_size(launch) as i64);
