@@ -46,6 +46,23 @@ __global__ void short_period(float* out, const float* in, int n) {
     __syncthreads();
     for (int j = y; j < 32; j += 8) out[j * 32 + x] = t[x][j ^ (x & 7)];
 }
+#define MIXED(column, row) \
+    ((column) ^ ((row) & 7))
+__global__ void period_in_macro(float* out, const float* in, int n) {
+    __shared__ float t[32][32];
+    int x = threadIdx.x, y = threadIdx.y;
+    for (int j = y; j < 32; j += 8) t[j][MIXED(x, j)] = in[j * 32 + x];
+    __syncthreads();
+    for (int j = y; j < 32; j += 8) out[j * 32 + x] = t[x][MIXED(j, x)];
+}
+__device__ int mixed(int column, int row) { return column ^ (row % 8); }
+__global__ void period_in_function(float* out, const float* in, int n) {
+    __shared__ float t[32][32];
+    int x = threadIdx.x, y = threadIdx.y;
+    for (int j = y; j < 32; j += 8) t[j][mixed(x, j)] = in[j * 32 + x];
+    __syncthreads();
+    for (int j = y; j < 32; j += 8) out[j * 32 + x] = t[x][mixed(j, x)];
+}
 __global__ void no_room(float* out, const float* in, int n) {
     __shared__ float t[320][32];
     int x = threadIdx.x, y = threadIdx.y;

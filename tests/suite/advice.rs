@@ -16,6 +16,7 @@ const HOST: &str = r#"#include <barrier>
 thread_local struct { unsigned x, y; } threadIdx, blockIdx;
 std::barrier<> meeting(256);
 #define __global__
+#define __device__
 #define __shared__ static
 #define __launch_bounds__(...)
 #define __syncthreads() meeting.arrive_and_wait()
@@ -81,6 +82,8 @@ fn each_new_layout_costs_less_and_computes_the_same() {
         ("by_factor<32>", "s[x * (T + 1) + y + j]"),
         ("indexed_elsewhere", "s[(b + j) ^ (((b + j) / 32) & 31)]"),
         ("short_period", "t[x][j ^ (x & 31)]"),
+        ("period_in_macro", "((row) & 31)"),
+        ("period_in_function", "(row % 32)"),
         ("no_room", "t[j + x][y ^ ((j + x) & 31)]"),
     ];
     let before = assert_mends("tests/advice/layouts.cu", &[SASS], &mended);

@@ -131,6 +131,17 @@ impl Code {
         self.mentions(name, 0..before).into_iter().rev().find_map(definition)
     }
 
+    /// The body of the macro or the function whose name ends at `from`, if it is defined there.
+    pub(super) fn body(&self, from: usize) -> Option<Range<usize>> {
+        let start = self.bracketed(from, '(')?.end + 1;
+        let ahead = self.text[..from].trim_end_matches(is_word).trim_end();
+        if !ahead.ends_with("define") {
+            return self.bracketed(start, '{');
+        }
+        let mut ends = self.text[start..].match_indices('\n').map(|(at, _)| start + at);
+        Some(start..ends.find(|&at| !self.text[..at].trim_end_matches('\r').ends_with('\\'))?)
+    }
+
     /// The expression with `more` added, and in brackets where `is_operand`.
     pub(super) fn increased(&self, range: Range<usize>, more: u64, is_operand: bool) -> Edit {
         let range = self.trimmed(range);

@@ -90,6 +90,17 @@ impl<'c> Array<'c> {
         self.lengths.iter().any(|range| range.contains(&at)) || self.mentions.iter().any(holds)
     }
 
+    /// The bodies of the macros and functions that only its indices call.
+    fn helpers(&self) -> Vec<Range<usize>> {
+        let body = |name: &str| {
+            let places = self.code.everywhere(name);
+            let (defined_at, uses) = places.split_first()?;
+            self.code.body(defined_at + name.len()).filter(|_| uses.iter().all(|&at| self.owns(at)))
+        };
+        let indices = self.mentions.iter().flat_map(|own| &own.subscripts);
+        indices.flat_map(|own| self.words(own)).filter_map(body).collect()
+    }
+
     /// Whether a new length of rows reaches every index, even one that no run sees, as under `#if`.
     fn always_has(&self, length: &str) -> bool {
         let has = |own: &Mention| {
@@ -172,10 +183,12 @@ impl<'c> Array<'c> {
     fn with_period(&self, old: u64, new: u64) -> Option<Vec<Edit>> {
         let pattern =
             Regex::new(&format!(r"\^[^;\]]*?(?:&\s*({})|%\s*({old}))\b", old - 1)).ok()?;
+        let helpers = self.helpers();
+        let is_own = |at: usize| self.owns(at) || helpers.iter().any(|own| own.contains(&at));
         let found = pattern.captures_iter(&self.code.text).filter_map(|own| {
             let (number, text) =
                 own.get(1).map(|own| (own, new - 1)).or(own.get(2).map(|own| (own, new)))?;
-            self.owns(number.start()).then(|| self.code.edit(number.range(), text.to_string()))
+            is_own(number.start()).then(|| self.code.edit(number.range(), text.to_string()))
         });
         Some(Vec::from_iter(found)).filter(|edits| !edits.is_empty())
     }
