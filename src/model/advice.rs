@@ -34,6 +34,8 @@ pub enum Lead {
     Generic(Space),
     /// A variable whose address goes to a call.
     Escaping,
+    /// An array whose index comes of no data, so that a compiler may unroll it away.
+    Counted,
     /// The parameters that are only read, each with the assembly's lines that read it.
     OnlyRead(Vec<(usize, Vec<u32>)>),
     Layouts(Layouts),

@@ -2,9 +2,9 @@
 
 use crate::support::*;
 
-const ONE_WARP: [&str; 2] = ["--block=32", "--grid=1"];
+pub const ONE_WARP: [&str; 2] = ["--block=32", "--grid=1"];
 
-fn words(source: &str, flags: &[&str], id: &str) -> String {
+pub fn words(source: &str, flags: &[&str], id: &str) -> String {
     said(&kernel_of("k.cu", source, flags), id).unwrap_or_else(|| panic!("no {id} in {source}"))
 }
 

@@ -1,6 +1,6 @@
 //! A load or a store has no state space, so the hardware must work it out for each lane.
 
-use super::{Basis, Evidence, LaunchEffect, Rule, Search};
+use super::{Basis, Evidence, LaunchEffect, Rule, Search, worth};
 use crate::lir::operands::Route;
 use crate::lir::{Func, Op, Step};
 use crate::model::{AccessId, Direction, Finding, Lead, Space};
@@ -79,9 +79,11 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             ),
             fix,
         );
-        // NVIDIA's chips lose little by it, so it must certainly run.
+        // NVIDIA's chips lose little by it, so it must certainly run, and but for tuning, often.
+        let least = if worth::is_tuned(evidence.costs) { 0 } else { evidence.costs.warps_total };
+        let rows = total.accesses.iter().map(|&id| &evidence.costs.accesses[id]);
         let is_note = evidence.vendor() == Vendor::Nvidia
-            && total.accesses.iter().all(|&id| evidence.costs.accesses[id].requests_low == 0);
+            && rows.map(|own| own.requests_low).sum::<u64>() <= least;
         Finding { is_note, lead: Lead::Generic(access.space), cause: Some(why), ..finding }
     });
     // In a module with no kernel, nothing could have told the compiler the space.

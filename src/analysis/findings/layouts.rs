@@ -110,8 +110,10 @@ fn may_be_written(evidence: &Evidence<'_>, line: u32) -> bool {
         joined.lines().any(|own| own.trim_start().starts_with('#') && has_xor(own))
     };
     let sources = &evidence.build.sources;
-    evidence.source_text(line).is_none_or(has_xor)
-        || sources.iter().any(|own| is_in_macro(&own.text))
+    match evidence.source_text(line) {
+        Some(text) => has_xor(text) || sources.iter().any(|own| is_in_macro(&own.text)),
+        None => sources.is_empty() || sources.iter().any(|own| own.text.contains('^')),
+    }
 }
 
 /// The fix where a column that nothing uses is itself the cause, as when a warp spans two rows.

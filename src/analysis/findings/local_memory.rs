@@ -18,13 +18,18 @@ pub const RULE: Rule = Rule {
 
 /// In bytes. A larger array would crowd out a thread's other registers.
 const MOST_IN_REGISTERS: u64 = 256;
+/// The same for a tile of sums, to which a kernel may give most of its 255 registers.
+const MOST_IN_A_TILE: u64 = 768;
+const FOR_TILE: &str = "If the loops that index it have constant lengths, unroll them all whole, \
+    and it will take most of the thread's registers. If not, use each element where it is made, so \
+    that no array is needed.";
 const FOR_LARGE: &str = "It is too large for registers. Use each element where it is made, so that \
     no array is needed, or let several threads work together on one copy that their block shares.";
 const FOR_DATA: &str = "Index it only with constants: select the element by comparing its index. \
     If it is large, give each thread a column of an array that its block shares.";
-const FOR_COUNTER: &str = "Index it only with constants. If the index is a loop's counter, give \
-    the loop a constant length, with a test inside, and unroll it whole. If not, select the \
-    element by comparing its index.";
+const FOR_COUNTER: &str = "Index it only with constants. If the index is a loop's counter, \
+    unroll the loop whole. One whose length varies needs a constant length, with a test inside. \
+    If it is no counter, select the element by comparing its index.";
 
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut variables: BTreeMap<Option<&str>, Vec<AccessId>> = BTreeMap::new();
@@ -96,9 +101,10 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
                 None => "it is indexed at run time".to_owned(),
             },
             match by_data {
-                _ if size > Some(MOST_IN_REGISTERS) => FOR_LARGE,
-                Some(_) => FOR_DATA,
-                None => FOR_COUNTER,
+                Some(_) if size <= Some(MOST_IN_REGISTERS) => FOR_DATA,
+                None if size <= Some(MOST_IN_REGISTERS) => FOR_COUNTER,
+                None if size <= Some(MOST_IN_A_TILE) => FOR_TILE,
+                _ => FOR_LARGE,
             },
         ),
         _ if evidence.program.isa == Isa::Sass => (
@@ -122,7 +128,11 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
     // All of its cost is avoidable.
     let rows = accesses.iter().map(|&id| &evidence.costs.accesses[id]);
     let excess = rows.map(|row| row.cost.low * row.requests as f64).sum();
-    let lead = if calls && indexed.is_none() { Lead::Escaping } else { Lead::None };
+    let lead = match (indexed, by_data) {
+        (None, _) if calls => Lead::Escaping,
+        (Some(_), None) if size <= Some(MOST_IN_A_TILE) => Lead::Counted,
+        _ => Lead::None,
+    };
     Finding { excess, lead, ..evidence.finding(&RULE, &accesses, message, fix) }
 }
 

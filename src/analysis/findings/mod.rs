@@ -211,11 +211,13 @@ fn settle(mut found: Vec<Finding>, costs: &Costs) -> Vec<Finding> {
             }
             _ => String::new(),
         };
-        let buffers =
-            if others.is_empty() { String::new() } else { format!(" with {}", listed(others)) };
-        if !(buffers.is_empty() && places.is_empty()) {
-            finding.message += &format!(" It is the same{buffers}{places}.");
-        }
+        // The lines may be of the first buffer too.
+        finding.message += &match (others.is_empty(), places.is_empty()) {
+            (true, true) => String::new(),
+            (true, false) => format!(" It is the same{places}."),
+            (false, true) => format!(" It is the same with {}.", listed(others)),
+            (false, false) => format!(" It is the same{places}, and with {}.", listed(others)),
+        };
         finding
     };
     kept.into_iter().map(with_lines).collect()

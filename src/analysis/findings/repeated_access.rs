@@ -17,6 +17,8 @@ pub const RULE: Rule = Rule {
 
 const MANY_TIMES: usize = 4;
 const FIX: &str = "Sum in a local variable, and store that after the loop.";
+const FOR_CONDITIONAL: &str = "Keep the value in a local variable, and store it after the loop. \
+    A thread that stores nothing now must store nothing then.";
 
 fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let stores = evidence.expressions().filter(|(_, access)| {
@@ -66,7 +68,10 @@ fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<F
     );
     let needed = distinct.map_or(access.cost.high, |own| own.high);
     let excess = total.cost.low - needed * evidence.costs.warps_total as f64;
-    let finding = evidence.finding(&RULE, &total.accesses, message, FIX);
-    let is_note = only_passes_time(evidence, cycle, access);
+    // Such as a flag, which the data may never raise.
+    let is_conditional = total.cost.low == 0.0;
+    let fix = if is_conditional { FOR_CONDITIONAL } else { FIX };
+    let finding = evidence.finding(&RULE, &total.accesses, message, fix);
+    let is_note = is_conditional || only_passes_time(evidence, cycle, access);
     Some(Finding { is_note, excess, lead: Lead::Repeated, cause: Some(target(access)), ..finding })
 }

@@ -41,6 +41,8 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             evidence.costs.warp(),
         );
         let barrier = evidence.says(Term::Barrier);
+        let mut in_order = [writer, other];
+        in_order.sort_by_key(|&touch| evidence.site_of(touch).line);
         let fix = match line(writer) == line(other) {
             true if are_stores => {
                 "Give each thread a place of its own, let only one write, or use an \
@@ -48,14 +50,15 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
                     .to_owned()
             }
             true => format!(
-                "Part the load from the store, and put {barrier} between them. A loop needs \
-                 another before it goes round."
+                "Part the load from the store, and put {barrier} between them. If they are in a \
+                 loop, it needs another before it goes round, and every thread must go round as \
+                 often."
             ),
             false => format!(
-                "Put {barrier} between {} and {}, where every thread comes to it. A loop needs \
-                 one on its way round too.",
-                line(writer),
-                line(other)
+                "Put {barrier} between {} and {}, where every thread comes to it. If they are in \
+                 a loop, it needs one on its way round too.",
+                line(in_order[0]),
+                line(in_order[1])
             ),
         };
         Some(evidence.fault(&RULE, &[writer, other], message, fix))

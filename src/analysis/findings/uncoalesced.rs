@@ -9,8 +9,10 @@ use super::traces::{Sample, gap};
 use super::{Basis, Evidence, LaunchEffect, Rule, Search, Term, tree, worth};
 use crate::base::text::figure;
 use crate::lir::lanes_of;
+use crate::lir::work::Pipe;
 use crate::model::{Access, AccessId, Costs, Direction, Finding, Lead, Resource, Space, Total};
 use crate::sim::Request;
+use crate::target::Vendor;
 
 pub const RULE: Rule = Rule {
     id: "uncoalesced",
@@ -90,6 +92,13 @@ fn short_runs(sample: &Sample, bytes: u32) -> Option<u64> {
     (2 * runs.count() <= addresses.len()).then_some(longest * u64::from(bytes))
 }
 
+/// Whether a kernel that uses tensor cores has its lanes four to a row, as `mma` leaves its sums.
+fn is_in_mma_order(evidence: &Evidence<'_>, access: &Access, run: Option<u64>) -> bool {
+    evidence.vendor() == Vendor::Nvidia
+        && evidence.program.blocks.iter().any(|own| own.work[Pipe::Tensor as usize] > 0)
+        && run == Some(4 * u64::from(access.bytes))
+}
+
 /// Whether, from one iteration to the next, a lane moves less far than its neighbour is away.
 fn walks_a_row(evidence: &Evidence<'_>, access: AccessId, stride: u64) -> bool {
     let mut samples = evidence.samples(access);
@@ -160,6 +169,7 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
         });
         let (first, shared) = (total.accesses[0], evidence.says(Term::Shared));
         let is_edge = evidence.is_edge(&total.accesses);
+        let is_of_mma = is_in_mma_order(evidence, access, run);
         let is_tree = tree::is_spreading(evidence, total, access);
         let culprit = evidence.worst(&[first]).zip(stride).and_then(|(sample, stride)| {
             let has_moved = |request: &Request<'_>| {
@@ -174,6 +184,10 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ if evidence.attributes(access).is_fragment => format!(
                 "`wmma` chooses which lane takes which element. Move whole rows through a tile in \
                  {shared}, and use `wmma` on that."
+            ),
+            _ if is_of_mma => format!(
+                "`mma` has four lanes to a row. Move whole rows through a tile in {shared}, or \
+                 shuffle neighbouring fragments into wider pieces."
             ),
             _ if is_tree => tree::FIX.to_owned(),
             _ if is_edge => "Most of the buffer moves well. If this is the edge of a tile, only a \
@@ -260,8 +274,9 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             _ => format!("{} {stride:?}", target(access)),
         };
         let finding = evidence.finding(&RULE, &total.accesses, message, fix);
-        // Two requests of `wmma` share each sector, however its tile lies.
-        let is_inherent = evidence.attributes(access).is_fragment && total.waste() <= 2.0;
+        // Two requests of a fragment share each sector, however its tile lies.
+        let is_fragment = is_of_mma || evidence.attributes(access).is_fragment;
+        let is_inherent = is_fragment && total.waste() <= 2.0;
         let is_of_few = worst.is_some_and(|own| own.lanes.count_ones() < FEW_LANES);
         let lead = if is_tree { Lead::Tree } else { Lead::None };
         let is_note = is_edge || is_inherent || is_of_few || is_cheap;

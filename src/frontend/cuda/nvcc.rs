@@ -67,7 +67,8 @@ fn invocation(
     }
     nvcc.args(["-x", "cu", "-ptx", "-Wno-deprecated-gpu-targets"]);
     nvcc.arg(format!("-arch={}", unit.arch)).args(unit.standard());
-    nvcc.args(unit.torch().map(|_| "--expt-relaxed-constexpr"));
+    // clang takes these unasked, and a file should open in both.
+    nvcc.args(["--expt-relaxed-constexpr", "--extended-lambda"]);
     // A debug build has its lines already, and nvcc warns if asked twice.
     if !options.flags.iter().any(|flag| flag == "-G" || flag == "--device-debug") {
         nvcc.arg("-lineinfo");

@@ -3,7 +3,7 @@
 use super::effect::traffic;
 use super::{Adviser, Patient};
 use crate::frontend::Kind;
-use crate::model::{AccessId, Costs, Finding, Space, Variant};
+use crate::model::{AccessId, Costs, Finding, Lead, Space, Variant};
 use crate::target::Vendor;
 use crate::toolchain::toolkit::Toolkit;
 
@@ -11,6 +11,23 @@ use crate::toolchain::toolkit::Toolkit;
 const OF_COMPILER: [&str; 3] = ["register-spill", "split-copy", "generic-address"];
 const NOT_ASKED: &str =
     "This is clang's code, and PyTorch builds with nvcc: `--compiler nvcc` counts that.";
+const NO_ANSWER: &str =
+    "This is clang's code. nvcc's may differ, and could not be had: `--compiler nvcc` says why.";
+
+fn is_open(finding: &Finding) -> bool {
+    !finding.is_note && !finding.is_fault()
+}
+
+/// Without nvcc's code, what is the compiler's doing can't be held against the source. nvcc unrolls
+/// far larger loops than clang does.
+fn doubt(findings: &mut [Finding], why: &str) {
+    for finding in findings.iter_mut().filter(|own| is_open(own)) {
+        if OF_COMPILER.contains(&&*finding.rule) || matches!(finding.lead, Lead::Counted) {
+            finding.is_note = true;
+            finding.explain(why);
+        }
+    }
+}
 
 /// Whether nvcc's finding is of the same trouble, under whichever rule.
 fn is_alike((own, ours): (&Finding, &Costs), (other, theirs): (&Finding, &Costs)) -> bool {
@@ -44,7 +61,6 @@ impl Adviser<'_> {
             || options.llvm.is_some()
             || options.headers.is_some()
             || !options.flags.is_empty();
-        let is_open = |own: &Finding| !own.is_note && !own.is_fault();
         if is_asked_for
             || self.main.language.kind != Kind::Cuda
             || build.is_by_nvcc()
@@ -55,19 +71,15 @@ impl Adviser<'_> {
             return;
         }
         if self.main.is_slow_to_build {
-            let is_of_compiler =
-                |own: &&mut Finding| is_open(own) && OF_COMPILER.contains(&&*own.rule);
-            for finding in findings.iter_mut().filter(is_of_compiler) {
-                finding.is_note = true;
-                finding.explain(NOT_ASKED);
-            }
-            return;
+            return doubt(findings, NOT_ASKED);
         } else if self.by_nvcc.is_none() {
             let variant = Variant { compiler: Some("nvcc".into()), ..build.variant.clone() };
             self.by_nvcc = Some(self.build(variant, &[]));
         }
         let theirs = self.by_nvcc.iter().flatten().find_map(|own| self.cost_in(own, patient));
-        let Some(theirs) = theirs.filter(|own| own.is_analysed()) else { return };
+        let Some(theirs) = theirs.filter(|own| own.is_analysed()) else {
+            return doubt(findings, NO_ANSWER);
+        };
         for finding in findings.iter_mut().filter(|own| is_open(own)) {
             let is_shared = |other: &Finding| {
                 (!other.is_note || other.rule == finding.rule)
