@@ -273,3 +273,15 @@ fn a_misaligned_atomic_is_not_told_to_be_narrower() {
     let told = words(source, &ONE_WARP, "misaligned-address");
     assert!(told.contains("shift the value") && !told.contains("narrower"), "{told}");
 }
+
+#[test]
+fn a_race_within_one_turn_says_why_its_iterations_differ() {
+    // The first warp sits out the first turn, and in the second reads what the other writes.
+    let source = "__global__ void k(int* p) { __shared__ int s[128]; int t = threadIdx.x;
+        s[t] = p[t]; s[t + 64] = 1; __syncthreads();
+        for (int d = 64; d >= 32; d /= 2) { if (d == 32 || t >= 32) s[t] += s[t + d];
+            __syncthreads(); }
+        p[t] = s[t]; }";
+    let told = words(source, &["--block=64", "--grid=1"], "shared-race");
+    assert!(told.contains("counts only the iterations in which it gets there"), "{told}");
+}

@@ -33,13 +33,17 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
             format!("thread {thread} {verb} {what} at {}{}", line(touch), evidence.when(touch))
         };
         let are_stores = direction(writer) == direction(other);
-        let message = format!(
+        let mut message = format!(
             "In block {}, {}, and {}. They are in different {}s, and no barrier orders them.",
             evidence.block_at(*block),
             told(writer, &place),
             told(other, if are_stores { "another value there" } else { "it" }),
             evidence.costs.warp(),
         );
+        // On one line, different counts would read as different turns of one loop.
+        if line(writer) == line(other) && writer.iteration != other.iteration {
+            message += " Each thread counts only the iterations in which it gets there.";
+        }
         let barrier = evidence.says(Term::Barrier);
         let mut in_order = [writer, other];
         in_order.sort_by_key(|&touch| evidence.site_of(touch).line);
