@@ -157,6 +157,14 @@ fn a_flag_is_not_told_to_be_summed() {
 }
 
 #[test]
+fn a_sum_under_a_mask_is_no_flag() {
+    let source = "__global__ void k(float* y, const float* a, const int* on, int n) {
+        int t = threadIdx.x; if (on[t]) for (int j = 0; j < n; j++) y[t] += a[32 * j + t]; }";
+    let told = words(source, &["--block=32", "--grid=1", "--arg=n=64"], "repeated-access");
+    assert!(told.starts_with("warning"), "{told}");
+}
+
+#[test]
 fn one_generic_access_is_a_warning_only_in_tuning() {
     let source = "__global__ void k(float** rows) { rows[0][threadIdx.x] = 1; }";
     assert!(words(source, &[], "generic-address").starts_with("note"));

@@ -83,7 +83,8 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
     let indexed = by_data.or(accesses.iter().position(is_indexed));
     accesses.swap(0, indexed.unwrap_or(0));
     let first = &evidence.costs.accesses[accesses[0]];
-    let name = name.or_else(|| subscripted_name(evidence, first).filter(|_| indexed.is_some()));
+    let name =
+        name.or_else(|| subscripted_name(evidence, accesses[0]).filter(|_| indexed.is_some()));
     let is_parameter =
         name.is_some_and(|name| evidence.kernel.parameters.iter().any(|own| own == name));
     let size = evidence.ir_of(first).find_map(|own| own?.array.as_ref()?.size);
@@ -138,16 +139,8 @@ fn finding(evidence: &Evidence<'_>, name: Option<&str>, mut accesses: Vec<Access
 
 /// With no IR to name it: the one array on the access's source line that is no buffer of the
 /// kernel's.
-fn subscripted_name<'e>(evidence: &Evidence<'e>, access: &Access) -> Option<&'e str> {
-    let span = access.source.as_ref()?;
-    let line = evidence
-        .build
-        .sources
-        .iter()
-        .find(|source| source.path == span.file)?
-        .text
-        .lines()
-        .nth(span.line as usize - 1)?;
+fn subscripted_name<'e>(evidence: &'e Evidence<'_>, access: AccessId) -> Option<&'e str> {
+    let (line, _) = evidence.source_line(access)?;
     let names = line
         .match_indices('[')
         .filter_map(|(at, _)| line[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());

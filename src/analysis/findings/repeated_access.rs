@@ -29,6 +29,11 @@ fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     stores.filter_map(|(total, access)| repeated(evidence, total, access)).collect()
 }
 
+fn is_read_back(evidence: &Evidence<'_>, store: &Access) -> bool {
+    let mut all = evidence.reached();
+    all.any(|(_, own)| own.direction == Direction::Load && own.buffers == store.buffers)
+}
+
 /// Whether each iteration loads what the last did, and no sum is kept, as in a delay.
 fn only_passes_time(evidence: &Evidence<'_>, cycle: Loop, store: &Access) -> bool {
     let is_inside = |(id, own): &(AccessId, &Access)| {
@@ -39,10 +44,7 @@ fn only_passes_time(evidence: &Evidence<'_>, cycle: Loop, store: &Access) -> boo
         pairs.peek().is_some() && pairs.all(|(a, b)| a.warp != b.warp || a.addresses == b.addresses)
     };
     let mut loads = evidence.reached().filter(is_inside).peekable();
-    let is_read_back = evidence
-        .reached()
-        .any(|(_, own)| own.direction == Direction::Load && own.buffers == store.buffers);
-    !is_read_back && loads.peek().is_some() && loads.all(stays)
+    !is_read_back(evidence, store) && loads.peek().is_some() && loads.all(stays)
 }
 
 fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<Finding> {
@@ -68,10 +70,10 @@ fn repeated(evidence: &Evidence<'_>, total: &Total, access: &Access) -> Option<F
     );
     let needed = distinct.map_or(access.cost.high, |own| own.high);
     let excess = total.cost.low - needed * evidence.costs.warps_total as f64;
-    // Such as a flag, which the data may never raise.
     let is_conditional = total.cost.low == 0.0;
     let fix = if is_conditional { FOR_CONDITIONAL } else { FIX };
     let finding = evidence.finding(&RULE, &total.accesses, message, fix);
-    let is_note = is_conditional || only_passes_time(evidence, cycle, access);
+    let is_flag = is_conditional && !is_read_back(evidence, access);
+    let is_note = is_flag || only_passes_time(evidence, cycle, access);
     Some(Finding { is_note, excess, lead: Lead::Repeated, cause: Some(target(access)), ..finding })
 }
